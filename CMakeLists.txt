@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(clpipe VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Runs and checks OpenCL pipelines described in YAML")
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(CTest)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Options.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(runner)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

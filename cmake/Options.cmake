@@ -1,0 +1,19 @@
+option(CLPIPE_WERROR "Treat compiler warnings as errors" OFF)
+
+# Gives one of clpipe's own targets its flags. None of them reaches a project that links to it.
+function(clpipe_own_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  # A formula must give the same bits on every machine, so a * b + c is never fused.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         -ffp-contract=off -fno-math-errno $<$<BOOL:${CLPIPE_WERROR}>:-Werror>)
+endfunction()
+
+# Adds the sources of one folder. A unity build compiles each folder as one file.
+function(clpipe_add_folder target folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp")
+  target_sources(${target} PRIVATE ${sources})
+  string(MAKE_C_IDENTIFIER "${folder}" group)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()

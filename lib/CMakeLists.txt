@@ -1,0 +1,24 @@
+# A folder may include only the folders listed before it.
+set(layers base data expr pipeline device memory expand program bind schedule result verify offload
+           execute report opencl batch tools api)
+
+add_library(clpipe_library STATIC)
+add_library(clpipe::clpipe ALIAS clpipe_library)
+clpipe_own_target(clpipe_library)
+set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe EXPORT_NAME clpipe
+                      POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+foreach(layer IN LISTS layers)
+  clpipe_add_folder(clpipe_library ${layer})
+endforeach()
+
+# What the executable and the tests need to reach inside the library.
+add_library(clpipe_internals INTERFACE)
+target_include_directories(clpipe_internals INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(clpipe_internals SYSTEM INTERFACE ${CLPIPE_CLHPP_INCLUDE_DIR}
+                           ${CLPIPE_RANDOM123_INCLUDE_DIR} ${CLPIPE_XXHASH_INCLUDE_DIR})
+target_compile_definitions(clpipe_internals INTERFACE CLPIPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clpipe_internals INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json)
+
+target_include_directories(clpipe_library PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_link_libraries(clpipe_library PRIVATE $<BUILD_INTERFACE:clpipe_internals> fmt::fmt spdlog::spdlog
+                      ${CLPIPE_YAML_TARGET} OpenCL::OpenCL PNG::PNG pugixml::pugixml Threads::Threads)

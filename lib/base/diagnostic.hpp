@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/source.hpp"
+
+namespace clpipe::core {
+
+enum class Severity : uint8_t { warning, error };
+
+struct Diagnostic {
+  Severity severity = Severity::error;
+  Location where;
+  std::string message;
+  /// Shown under the caret, in order. A note may have several lines.
+  std::vector<std::string> notes;
+
+  /// `file:line:column: error: message`, the line with a caret, and the notes; each line ended.
+  std::string render() const;
+};
+
+/// Whose fault an Error is. It decides the exit status.
+enum class Fault : uint8_t {
+  input,   ///< The user's input is wrong (2).
+  run,     ///< The run broke, but the device can be used again (3).
+  driver,  ///< The run broke, and the device is in doubt (3).
+};
+
+class Error : public std::exception {
+ public:
+  Error(Fault fault, Diagnostic diagnostic) : fault_(fault), diagnostic_(std::move(diagnostic)) {}
+
+  const char* what() const noexcept override { return diagnostic_.message.c_str(); }
+  Fault fault() const { return fault_; }
+  const Diagnostic& diagnostic() const { return diagnostic_; }
+
+  /// Gives the error a place, if the code that threw it knew of none.
+  void place_at(const Location& where);
+  void add_note(std::string note) { diagnostic_.notes.push_back(std::move(note)); }
+
+ private:
+  Fault fault_;
+  Diagnostic diagnostic_;
+};
+
+[[noreturn]] void fail_input(Location where, std::string message, std::vector<std::string> notes = {});
+[[noreturn]] void fail_run(Location where, std::string message, std::vector<std::string> notes = {});
+
+/// Thrown for something that rests on a mistake already reported, or on a fact that `clpipe check` cannot
+/// know. The work at hand is dropped in silence, so that one cause gives one message.
+struct Unresolved : std::exception {};
+
+/// Collects the mistakes of a stage, which goes on after each. Repeats are dropped.
+class Diagnostics {
+ public:
+  void add(Diagnostic diagnostic);
+  void error(Location where, std::string message, std::vector<std::string> notes = {});
+  void warn(Location where, std::string message, std::vector<std::string> notes = {});
+
+  /// Runs `action`, keeps the input error that it may throw, and says whether it finished.
+  template <class Action>
+  bool attempt(Action&& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& thrown) {
+      if (thrown.fault() != Fault::input) throw;
+      add(thrown.diagnostic());
+      return false;
+    } catch (const Unresolved&) {
+      return false;
+    }
+  }
+
+  bool has_errors() const { return has_errors_; }
+  bool empty() const { return found_.empty(); }
+  /// By file, in order of first mention, then by place.
+  std::vector<Diagnostic> sorted() const;
+
+ private:
+  std::vector<Diagnostic> found_;
+  std::set<std::string> seen_;
+  bool has_errors_ = false;
+};
+
+}  // namespace clpipe::core

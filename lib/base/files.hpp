@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/source.hpp"
+
+namespace clpipe::core {
+
+/// A file's bytes. One that is unreadable or longer than `limit` is an input error at `named_at`.
+std::string read_file(const std::filesystem::path& path, uint64_t limit, const Location& named_at = {});
+
+/// A file that appears whole or not at all: it is written under a hidden name beside its target, whose
+/// folder is made, and renamed by `commit`. A link is followed, and a device or pipe is written in place.
+/// Failures are run errors that name the target.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::filesystem::path target);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+
+  void commit();
+  /// Closes the file and returns its hidden name. The caller then commits or removes it.
+  std::filesystem::path stage();
+  static void commit_staged(const std::filesystem::path& staged, const std::filesystem::path& target);
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path hidden_;
+  int descriptor_ = -1;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace clpipe::core

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/function_ref.hpp"
+#include "base/source.hpp"
+#include "data/region.hpp"
+#include "data/type.hpp"
+
+namespace clpipe::core {
+
+enum class FileFormat : uint8_t { npy, table, png, raw };
+
+/// By extension, in any letter case.
+FileFormat format_of(const std::filesystem::path& path);
+
+struct FileRequest {
+  std::filesystem::path path;
+  FileFormat format = FileFormat::raw;
+  /// What to convert the values to. Without it, the file's own type; a raw file or a table has none.
+  std::optional<Type> type;
+  /// The elements that the file must hold, if that is known: in this shape, or flat.
+  std::optional<Shape> shape;
+  /// A part of a raw file, in bytes and elements.
+  std::optional<uint64_t> offset;
+  std::optional<uint64_t> count;
+  /// Where the pipeline names the file.
+  Location where;
+};
+
+/// Elements in a file. Whatever is wrong with the file is an input error that names it.
+class DataFile {
+ public:
+  virtual ~DataFile() = default;
+
+  virtual const Type& type() const = 0;
+  /// The requested shape, else the file's own, of rank 1 to 4 and without the axis of lanes.
+  virtual const Shape& shape() const = 0;
+  /// Gives the elements at `positions` in device layout, with zeroes for padding. Values must fit.
+  /// Several threads may call this at once.
+  virtual void read(Range positions, std::byte* out) const = 0;
+};
+
+/// Checks the file's header against its length before anything is allocated.
+std::unique_ptr<DataFile> open_data_file(const FileRequest& request);
+
+/// Takes consecutive chunks of whole elements in device layout.
+using ChunkSink = FunctionRef<void(std::span<const std::byte>)>;
+
+/// Encodes elements, which `produce` gives to its argument in order, and gives the file's bytes to `out`.
+/// The same elements always make the same bytes: padding is written as zeroes. `path` serves for messages
+/// and to choose a table's separator. Data that the format cannot hold is an input error with no place,
+/// thrown before `produce` is called.
+void encode_data_file(const std::filesystem::path& path, FileFormat format, const Type& type,
+                      const Shape& shape, FunctionRef<void(ChunkSink)> produce, ChunkSink out);
+
+}  // namespace clpipe::core

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "data/region.hpp"
+#include "device/device_info.hpp"
+#include "device/signature.hpp"
+
+namespace clpipe::core {
+
+// The whole of what clpipe asks of a device. A call that fails throws an Error with no place, which names
+// the call and the driver's code: Fault::driver, unless the device is sure to be unharmed. Any of these
+// objects may be dropped while commands that use it are in flight, and none may outlive its Device.
+
+/// A buffer, a part of one, or an image.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+};
+
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+};
+
+/// A point in a Queue.
+class Event {
+ public:
+  /// Nanoseconds on the device's clock.
+  struct Times {
+    uint64_t start = 0;
+    uint64_t end = 0;
+  };
+
+  virtual ~Event() = default;
+  /// Blocks the host until the point is reached, flushing its queue.
+  virtual void wait() = 0;
+  /// Only for a finished command of a timed queue.
+  virtual Times times() const = 0;
+};
+using Token = std::shared_ptr<Event>;
+
+/// One entry point with arguments of its own, which last from launch to launch.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  virtual void set_value(size_t index, std::span<const std::byte> bytes) = 0;
+  /// Null gives the kernel a null pointer.
+  virtual void set_buffer(size_t index, Buffer* buffer) = 0;
+  virtual void set_local(size_t index, size_t bytes) = 0;
+  virtual void set_sampler(size_t index, Sampler& sampler) = 0;
+
+  virtual size_t max_work_group_size() const = 0;
+  /// What the kernel declares itself, apart from arguments.
+  virtual size_t own_local_memory() const = 0;
+};
+
+struct LaunchSize {
+  size_t rank = 1;
+  std::array<size_t, 3> global{1, 1, 1};
+  /// All 0 leaves it to the driver.
+  std::array<size_t, 3> local{};
+  std::array<size_t, 3> offset{};
+};
+
+/// `rows` runs of `bytes` bytes, a pitch apart on each side. Within one buffer the pitches are equal.
+struct CopyShape {
+  size_t from_offset = 0;
+  size_t to_offset = 0;
+  size_t bytes = 0;
+  size_t rows = 1;
+  size_t from_pitch = 0;
+  size_t to_pitch = 0;
+};
+
+/// Commands that run in order. One that takes `done` makes an event only if that is not null.
+/// An image is moved only whole, and only by `write` and `read`.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void launch(Kernel& kernel, const LaunchSize& size, Token* done) = 0;
+  /// The pattern's size is a power of two up to 128, and divides both ends of `bytes`.
+  virtual void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) = 0;
+  virtual void copy(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) = 0;
+
+  /// These return when the transfer is over. The host's side is met in chunks, in order, each a multiple of
+  /// `unit` bytes and named by its offset from `bytes.begin`; a large transfer overlaps with the callback.
+  /// `done` is the last chunk's, but its times cover them all.
+  virtual void write(Buffer& buffer, Range bytes, size_t unit,
+                     FunctionRef<void(size_t, std::span<std::byte>)> produce, Token* done) = 0;
+  virtual void read(Buffer& buffer, Range bytes, size_t unit,
+                    FunctionRef<void(size_t, std::span<const std::byte>)> consume, Token* done) = 0;
+
+  /// The host may touch a shared buffer's memory only after `map` returns and before `unmap` is called.
+  virtual void map(Buffer& shared) = 0;
+  virtual void unmap(Buffer& shared) = 0;
+
+  /// The point after every command so far.
+  virtual Token record() = 0;
+  /// Holds later commands until `token`. The caller must have flushed the queue that it came from.
+  virtual void wait(const Token& token) = 0;
+  virtual void flush() = 0;
+  virtual void finish() = 0;
+};
+
+struct ImageFormat {
+  Type type;
+  /// Rank 1 to 3, width last.
+  Shape shape;
+  ImageValues values = ImageValues::raw;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual const std::vector<Signature>& signatures() const = 0;
+  /// `name` is a Signature's.
+  virtual std::unique_ptr<Kernel> make_kernel(const std::string& name) = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  virtual std::unique_ptr<Queue> make_queue(bool timed) = 0;
+  /// `bytes` is never 0.
+  virtual std::unique_ptr<Buffer> make_buffer(size_t bytes) = 0;
+  /// A buffer in `memory`, which is page-aligned, and is kept until the device is done with it.
+  virtual std::unique_ptr<Buffer> make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) = 0;
+  /// `bytes.begin` is a multiple of the device's alignment.
+  virtual std::unique_ptr<Buffer> make_part(Buffer& whole, Range bytes) = 0;
+  /// A format or size that the device lacks is a run error that says so.
+  virtual std::unique_ptr<Buffer> make_image(const ImageFormat& format) = 0;
+  virtual std::unique_ptr<Sampler> make_sampler(const SamplerMode& mode) = 0;
+};
+
+}  // namespace clpipe::core

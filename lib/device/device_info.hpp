@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+
+namespace clpipe::core {
+
+/// Sizes are in bytes.
+struct DeviceInfo {
+  /// Its place in the list of all platforms' devices.
+  size_t index = 0;
+  std::string name;
+  std::string platform;
+  std::string version;
+  std::string driver;
+  bool is_gpu = false;
+  bool is_cpu = false;
+
+  uint64_t compute_units = 1;
+  uint64_t max_work_group_size = 1;
+  std::array<uint64_t, 3> max_work_item_sizes{};
+  uint64_t local_memory = 0;
+  uint64_t global_memory = 0;
+  uint64_t constant_memory = 0;
+  uint64_t max_allocation = 0;
+  /// What the start of a part of a buffer must be a multiple of.
+  uint64_t alignment = 1;
+  /// 120, 200 or 300.
+  uint64_t c_version = 120;
+
+  bool images = false;
+  bool little_endian = true;
+  bool takes_spirv = false;
+  /// Kernels work on the host's own memory, so a shared buffer needs no transfer.
+  bool shares_host_memory = false;
+  /// It has doubles, and denormals in both float and double: it can give the host's bits.
+  bool exact_reals = false;
+  /// Extensions and OpenCL C features.
+  std::set<std::string, std::less<>> extensions;
+};
+
+}  // namespace clpipe::core

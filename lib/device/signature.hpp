@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/terms.hpp"
+#include "data/type.hpp"
+
+namespace clpipe::core {
+
+struct Parameter {
+  enum class Form : uint8_t { value, global_pointer, constant_pointer, local_pointer, image, sampler };
+
+  /// As the source spells it.
+  std::string name;
+  Form form = Form::value;
+  /// The value's or pointee's type as the source spells it, without qualifiers or `*`.
+  std::string type_name;
+  /// That type with typedefs resolved, if it is a scalar or a vector.
+  std::optional<Type> type;
+  /// Its size in bytes, for a struct too; 0 for `void`.
+  size_t size = 0;
+  /// `read` for a pointer to const, a `__constant` pointer and a `read_only` image; else `read_write`.
+  Access access = Access::read_write;
+  bool is_restrict = false;
+  /// 1 to 3 for a plain image; 0 for arrays and the other kinds, which no memory can stand for.
+  size_t image_rank = 0;
+
+  /// `__global const float* src`.
+  std::string to_string() const;
+};
+
+struct Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::optional<std::array<size_t, 3>> required_local;
+
+  /// `add(__global const float* a, int n)`.
+  std::string to_string() const;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/source.hpp"
+
+namespace clpipe::core {
+
+enum class Phase : uint8_t { build, init, steps, verify };
+
+/// What an Observer may know of a step. It keeps its address as long as its Instance lives.
+struct StepInfo {
+  /// `run blur`, or the step's `name`.
+  std::string label;
+  Location where;
+};
+
+/// Hears what an Instance does. `on_step` and `on_pass` are on the launch path, and must cost next to
+/// nothing.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void on_phase(Phase /*phase*/) {}
+  /// The case has a `timeout` of its own, which is known before anything is built.
+  virtual void on_timeout(double /*seconds*/) {}
+  /// Before each step or check that is not a loop, a group or streams. The device may still be at work on
+  /// earlier steps, so `on_launch` tells which kernel was the last to be submitted.
+  virtual void on_step(const StepInfo& /*step*/) {}
+  /// In place of `on_step`, for a `run` step.
+  virtual void on_launch(const StepInfo& /*step*/) {}
+  /// Before each pass of an outermost loop.
+  virtual void on_pass(uint64_t /*done*/, uint64_t /*passes*/) {}
+  /// A line, without its end. Kernels that came before it and can print have finished.
+  virtual void on_print(std::string_view /*line*/) {}
+};
+
+}  // namespace clpipe::core

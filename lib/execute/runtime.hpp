@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+#include "offload/offloader.hpp"
+#include "program/library.hpp"
+
+namespace clpipe::core {
+
+/// What outlasts a case on one device: programs and queues.
+class Runtime {
+ public:
+  /// The device must outlive this.
+  Runtime(Device& device, bool use_disk_cache);
+
+  Device& device() { return device_; }
+  ProgramLibrary& programs() { return programs_; }
+  Offloader& offloader() { return offloader_; }
+  Queue& queue(size_t index, bool timed);
+
+ private:
+  Device& device_;
+  ProgramLibrary programs_;
+  Offloader offloader_;
+  std::vector<std::unique_ptr<Queue>> plain_queues_;
+  std::vector<std::unique_ptr<Queue>> timed_queues_;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/source.hpp"
+#include "data/number.hpp"
+
+namespace clpipe::core {
+
+/// An expression as written: no name in it has been looked up.
+struct Expression {
+  enum class Form : uint8_t {
+    literal,      ///< `value`; `text` is `f` for a float literal. A minus before a literal is part of it.
+    name,         ///< `text`
+    unary,        ///< `text` is the operator
+    binary,       ///< `text` is the operator
+    conditional,  ///< condition, value if true, value if false
+    call,         ///< `text(operands...)`
+    member,       ///< `operands[0].text`
+    subscript,    ///< `operands[0][operands[1], ...]`
+    slice,        ///< start, stop and step, inside a subscript
+    omitted,      ///< a part of a slice that is left out
+    generator,    ///< the value, then its `for_clause`s and `if_clause`s; the only operand of a call
+    for_clause,   ///< `for text in operands[0]`
+    if_clause,    ///< `if operands[0]`
+  };
+
+  Form form = Form::literal;
+  Number value;
+  std::string text;
+  std::vector<Expression> operands;
+  /// The whole of this expression in its file.
+  Location where;
+  /// As the user typed it, without YAML's quotes. Set on the outermost expression only.
+  std::string spelling;
+
+  bool is_name(std::string_view name) const { return form == Form::name && text == name; }
+  bool is_call(std::string_view name) const { return form == Form::call && text == name; }
+};
+
+/// Text with `${...}` in it.
+struct Template {
+  struct Piece {
+    std::string text;
+    /// Inserted after `text`.
+    std::optional<Expression> value;
+  };
+
+  std::vector<Piece> pieces;
+  Location where;
+};
+
+/// Each throws an input error that points at the exact part.
+Expression parse_expression(const SourceText& source);
+Template parse_template(const SourceText& source);
+
+/// Letters, digits and underscores, not starting with a digit.
+bool is_identifier(std::string_view text);
+/// Whether the format keeps `name` for itself: `i`, `lane`, `and`, `nan`, `float4` and the rest.
+bool is_reserved(std::string_view name);
+
+}  // namespace clpipe::core

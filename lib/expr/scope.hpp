@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/source.hpp"
+#include "data/number.hpp"
+#include "data/region.hpp"
+#include "data/type.hpp"
+
+namespace clpipe::core {
+
+struct VariableSymbol {
+  size_t slot = 0;
+  Kind kind = Kind::integer;
+};
+
+struct BufferSymbol {
+  /// Stands for the name, whichever storage is behind it.
+  size_t id = 0;
+  std::string name;
+  Type type;
+  Shape shape;
+};
+
+struct TextSymbol {
+  std::string text;
+  /// What the text is relative to, if it is used as a path.
+  std::filesystem::path folder;
+};
+
+using Symbol = std::variant<Number, VariableSymbol, BufferSymbol, TextSymbol>;
+
+/// What names mean while an expression is compiled. Any call may throw Error or Unresolved.
+class Scope {
+ public:
+  virtual ~Scope() = default;
+
+  /// A declared name, or an extension of the device, or `seed`.
+  virtual std::optional<Symbol> find(std::string_view name, const Location& where) = 0;
+  /// A declared or built-in type.
+  virtual std::optional<Type> find_type(std::string_view name, const Location& where) = 0;
+  /// `device.NAME`. An unknown one is an error.
+  virtual Number device_fact(std::string_view name, const Location& where) = 0;
+  /// Every declared name and type, to suggest one.
+  virtual std::vector<std::string> names() const = 0;
+  virtual void warn(const Location& where, std::string message, std::vector<std::string> notes) = 0;
+};
+
+/// A buffer's contents now, or `initial(...)`.
+struct BufferRef {
+  size_t id = 0;
+  bool initial = false;
+
+  bool operator==(const BufferRef&) const = default;
+};
+
+/// What names hold while a formula is evaluated. Calls may come from any thread, but one at a time.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  /// Reading one that is not set is an error.
+  virtual Number variable(size_t slot, const Location& where) = 0;
+  /// The address of the buffer's element 0, with at least `elements` up to date. It may cost a transfer,
+  /// so ask for no more than is needed. It stays good until the evaluation ends.
+  virtual const std::byte* read(BufferRef buffer, Range elements) = 0;
+  virtual void warn(const Location& where, std::string message, std::vector<std::string> notes) = 0;
+};
+
+}  // namespace clpipe::core

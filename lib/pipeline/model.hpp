@@ -1,0 +1,290 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/source.hpp"
+#include "data/data_file.hpp"
+#include "data/terms.hpp"
+#include "expr/expression.hpp"
+
+namespace clpipe::core {
+
+// A pipeline as written, with its includes merged. Its keys, nesting and syntax are right; no name has been
+// looked up. Where a part had a mistake, the loader leaves it out, or for a declaration marks it `broken`
+// so that its uses cause no further message.
+
+struct Name {
+  std::string text;
+  Location where;
+};
+
+struct PathSpec {
+  Template text;
+  /// Of the file that spells it.
+  std::filesystem::path folder;
+};
+
+/// A param or a constant. Only a param may be text.
+struct ValueDecl {
+  Name name;
+  std::variant<Expression, PathSpec> value;
+  bool broken = false;
+};
+
+struct DefineDecl {
+  Name name;
+  Template text;
+  bool broken = false;
+};
+
+struct TypeDecl {
+  struct Vector {
+    Name element;
+    Expression width;
+  };
+  struct Member {
+    Name name;
+    Name type;
+    std::optional<Expression> count;
+  };
+
+  Name name;
+  std::variant<Name, Vector, std::vector<Member>> type;
+  bool broken = false;
+};
+
+struct Substitutions {
+  std::vector<ValueDecl> constants;
+  std::vector<DefineDecl> defines;
+  std::vector<TypeDecl> types;
+};
+
+/// What `init`, `with` and `equals` take.
+struct DataSpec {
+  struct List {
+    /// All the values, in order.
+    std::vector<Expression> values;
+    /// The length at each depth of nesting; only the outermost, if the rows differ.
+    std::vector<size_t> extents;
+    bool ragged = false;
+  };
+  struct Repeat {
+    std::vector<Expression> values;
+  };
+  struct Bytes {
+    Template text;
+    bool is_hex = false;
+  };
+  struct Fields {
+    std::vector<Name> names;
+    std::vector<DataSpec> data;
+  };
+  struct File {
+    PathSpec path;
+    std::optional<FileFormat> format;
+    std::optional<Expression> offset;
+    std::optional<Expression> count;
+  };
+
+  std::variant<Expression, List, Repeat, Bytes, Fields, File> form;
+  Location where;
+};
+
+struct MemoryDecl {
+  Name name;
+  std::optional<Name> type;
+  /// Up to four extents; empty if the data gives the shape.
+  std::vector<Expression> shape;
+  std::optional<DataSpec> init;
+  std::optional<ImageValues> image;
+  bool broken = false;
+};
+
+struct ArgumentSpec {
+  struct Null {};
+  struct Local {
+    Expression count;
+    bool in_bytes = false;
+  };
+  struct Reinterpret {
+    Expression region;
+  };
+
+  /// The parameter, if `args` is a map.
+  std::optional<Name> name;
+  std::variant<Expression, std::vector<Expression>, Null, Local, Reinterpret, SamplerMode> value;
+  Location where;
+};
+
+/// What a kernel and a `run` step may both give. Sizes have 1 to 3 values, or none if left out.
+struct LaunchSpec {
+  std::vector<Expression> global;
+  std::vector<Expression> groups;
+  std::vector<Expression> local;
+  std::vector<Expression> offset;
+  std::vector<ArgumentSpec> args;
+  /// `args` is a list, perhaps an empty one.
+  bool args_in_order = false;
+  Location args_where;
+};
+
+struct KernelDecl {
+  struct AccessSpec {
+    Name parameter;
+    Access access = Access::read_write;
+  };
+
+  Name name;
+  /// Either `files` or `source`.
+  std::vector<PathSpec> files;
+  std::optional<SourceText> source;
+  /// Of the file that declares the kernel.
+  std::filesystem::path folder;
+  std::optional<Template> entry;
+  std::optional<Template> options;
+  std::vector<PathSpec> include_dirs;
+  Substitutions substitutions;
+  LaunchSpec launch;
+  std::vector<AccessSpec> access;
+  bool broken = false;
+};
+
+struct CheckSpec {
+  struct Equals {
+    Expression buffer;
+    DataSpec expected;
+    std::optional<Expression> abs;
+    std::optional<Expression> rel;
+    std::optional<Expression> ulp;
+    std::optional<Expression> norm;
+    bool nan_equal = false;
+  };
+
+  /// An Expression is an `assert`.
+  std::variant<Equals, Expression> test;
+  std::optional<Template> name;
+  std::optional<Expression> when;
+  Location where;
+};
+
+struct StepSpec;
+
+struct Assignment {
+  Name name;
+  Expression value;
+};
+
+struct RunSpec {
+  Name kernel;
+  LaunchSpec launch;
+};
+struct SwapSpec {
+  std::vector<Name> names;
+};
+struct CopySpec {
+  Expression from;
+  Expression to;
+};
+struct FillSpec {
+  Expression region;
+  DataSpec data;
+};
+struct SetSpec {
+  std::vector<Assignment> assignments;
+};
+struct RecordSpec {
+  std::vector<Assignment> values;
+};
+struct VerifySpec {
+  std::vector<CheckSpec> checks;
+};
+struct SaveSpec {
+  Expression region;
+  PathSpec path;
+  std::optional<FileFormat> format;
+};
+struct PrintSpec {
+  Template text;
+};
+struct GroupSpec {
+  std::vector<StepSpec> steps;
+};
+struct StreamsSpec {
+  struct Stream {
+    Name name;
+    std::vector<StepSpec> steps;
+  };
+  std::vector<Stream> streams;
+};
+struct LoopSpec {
+  /// A count or a `range(...)`; or a list of values.
+  std::variant<Expression, std::vector<Expression>> values;
+  std::optional<Name> variable;
+  std::optional<Expression> until;
+  /// A loop with `streams` has one step here.
+  std::vector<StepSpec> steps;
+};
+
+struct StepSpec {
+  std::variant<RunSpec, SwapSpec, CopySpec, FillSpec, SetSpec, RecordSpec, VerifySpec, SaveSpec, PrintSpec,
+               GroupSpec, StreamsSpec, LoopSpec>
+      action;
+  std::optional<Expression> when;
+  std::string name;
+  bool timed = true;
+  /// The step's first key.
+  Location where;
+};
+
+/// One map of a sweep. Values stay text, since what they mean depends on what the axis names.
+struct SweepSpec {
+  struct Axis {
+    Name name;
+    std::vector<SourceText> values;
+    /// False for a lone value, which may be a `range(...)`.
+    bool is_list = true;
+  };
+
+  std::vector<Axis> axes;
+  std::optional<Expression> where;
+};
+
+struct Pipeline {
+  std::string name;
+  /// The file as the user named it.
+  std::filesystem::path path;
+  /// The start of the document.
+  Location where;
+
+  std::vector<ValueDecl> params;
+  Substitutions substitutions;
+  std::vector<MemoryDecl> memory;
+  std::vector<KernelDecl> kernels;
+  /// Top-level `streams` are one step here.
+  std::vector<StepSpec> steps;
+  std::vector<CheckSpec> verify;
+
+  std::vector<SweepSpec> sweep;
+  /// `sweep` is a list of maps.
+  bool sweep_is_union = false;
+  std::optional<Expression> seed;
+  std::vector<Expression> requirements;
+  std::optional<std::string> xfail;
+  std::optional<Expression> timeout;
+
+  /// Every name that an expression, text or type outside `sweep` refers to, and `seed` if a random
+  /// function is called.
+  std::set<std::string, std::less<>> mentioned;
+  /// The loader left something out, so a name that cannot be found may have been declared there.
+  bool lost_declarations = false;
+  /// The loader found a mistake, so the pipeline may be checked further but never run.
+  bool broken = false;
+};
+
+}  // namespace clpipe::core

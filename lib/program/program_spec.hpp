@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/source.hpp"
+
+namespace clpipe::core {
+
+/// Everything that decides what the compiler gets.
+struct ProgramSpec {
+  struct Piece {
+    /// The file; for inline text, the pipeline file, whose folder its includes are sought in.
+    std::filesystem::path path;
+    std::optional<SourceText> text;
+    /// Where the pipeline names it.
+    Location where;
+  };
+  struct Substitution {
+    std::string name;
+    /// Empty for a define that is `false`: the name must stay undefined.
+    std::optional<std::string> text;
+    Location where;
+  };
+
+  std::vector<Piece> pieces;
+  std::vector<Substitution> substitutions;
+  std::string options;
+  Location options_where;
+  std::vector<std::filesystem::path> include_dirs;
+};
+
+}  // namespace clpipe::core

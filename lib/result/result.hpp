@@ -1,0 +1,188 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "data/number.hpp"
+
+namespace clpipe::core {
+
+// What a run found. All of it survives a round trip through JSON.
+
+enum class Status : uint8_t { passed, failed, error, skipped, xfailed, not_run };
+
+/// A Diagnostic that has left its process.
+struct Message {
+  Severity severity = Severity::error;
+  std::string file;
+  size_t line = 0;
+  size_t column = 0;
+  std::string text;
+  /// As the console shows it.
+  std::string rendered;
+
+  static Message from(const Diagnostic& diagnostic);
+};
+
+struct Mismatch {
+  /// Flat, in the whole buffer.
+  uint64_t index = 0;
+  /// `c[3, 7].x`.
+  std::string element;
+  Number expected;
+  Number actual;
+  bool looks_unwritten = false;
+};
+
+/// A small picture of a failed check. Each cell stands for a block of elements, and shows the worst of them.
+struct Preview {
+  size_t columns = 0;
+  size_t rows = 0;
+  /// The region's own extents; `height` is 1 for a flat one.
+  uint64_t width = 0;
+  uint64_t height = 0;
+  std::vector<float> expected;
+  std::vector<float> actual;
+  /// 1 where an element of the cell failed.
+  std::vector<uint8_t> failed;
+};
+
+struct CheckResult {
+  std::string name;
+  std::string file;
+  size_t line = 0;
+  /// `passed`, `failed`, or `skipped` if its `when` never held.
+  Status status = Status::skipped;
+  /// Elements compared, and those that differ, in the failing pass or else the last.
+  uint64_t elements = 0;
+  uint64_t mismatches = 0;
+  std::vector<Mismatch> first;
+  std::optional<Mismatch> worst;
+  /// The loops around a failure, as `t = 3, pass 2`; or empty.
+  std::string pass;
+  /// A failure in words, complete: a summary line, then the details.
+  std::vector<std::string> explanation;
+  std::optional<Preview> preview;
+};
+
+struct Counts {
+  uint64_t builds = 0;
+  uint64_t launches = 0;
+  uint64_t empty_launches = 0;
+  uint64_t cross_stream_waits = 0;
+  uint64_t bytes_to_device = 0;
+  uint64_t bytes_to_host = 0;
+};
+
+struct Seconds {
+  double build = 0;
+  double init = 0;
+  double steps = 0;
+  double verify = 0;
+};
+
+/// A file that `save` wrote, or that `--update` means to.
+struct WrittenFile {
+  /// Absolute, with links resolved.
+  std::string path;
+  std::string digest;
+  /// For `--update`: the hidden file that holds the bytes, which whoever runs the cases commits or removes.
+  std::string staged;
+};
+
+/// Device commands in time.
+struct Timeline {
+  struct Command {
+    std::string name;
+    /// `launch`, `copy`, `fill`, `upload` or `download`.
+    std::string kind;
+    /// An index into `tracks`.
+    size_t track = 0;
+    /// Nanoseconds on the device's clock.
+    uint64_t start = 0;
+    uint64_t end = 0;
+    size_t line = 0;
+    uint64_t bytes = 0;
+  };
+  /// Indices into `commands`: `to` waited for `from`.
+  struct Wait {
+    size_t from = 0;
+    size_t to = 0;
+    std::string reason;
+  };
+
+  std::vector<std::string> tracks;
+  std::vector<Command> commands;
+  std::vector<Wait> waits;
+  /// Commands past the bound on its size.
+  uint64_t left_out = 0;
+};
+
+/// Seconds, over the repetitions of `bench`.
+struct Timing {
+  double median = 0;
+  /// Half the distance between the quartiles.
+  double spread = 0;
+  double least = 0;
+  uint64_t samples = 0;
+};
+
+struct BenchResult {
+  /// One kernel's share of a repetition, from device timestamps.
+  struct KernelTiming {
+    std::string name;
+    uint64_t launches = 0;
+    /// Its buffer arguments over all those launches: read-only ones once, others twice.
+    uint64_t bytes = 0;
+    Timing time;
+  };
+
+  Timing whole;
+  std::vector<KernelTiming> kernels;
+};
+
+struct CaseResult {
+  using Value = std::variant<Number, std::string>;
+
+  std::string id;
+  std::string file;
+  /// Where its document starts.
+  size_t line = 0;
+  std::vector<std::pair<std::string, Value>> params;
+  std::string device;
+
+  Status status = Status::not_run;
+  /// For an `error`.
+  Fault fault = Fault::input;
+  bool unchecked = false;
+  /// One line on why it did not simply pass.
+  std::string message;
+  /// Errors and warnings. A loop that did not converge and a sanitizer's finding are errors here.
+  std::vector<Message> messages;
+  std::vector<CheckResult> checks;
+  std::vector<std::pair<std::string, Number>> records;
+  /// What `print` steps and kernels printed. Whoever runs the case gathers it.
+  std::string output;
+
+  Counts counts;
+  Seconds seconds;
+  std::vector<WrittenFile> written;
+  /// Under `--update`, the data files that it read other than as expected values. Like WrittenFile::path.
+  std::vector<std::string> inputs;
+  std::optional<Timeline> timeline;
+  std::optional<BenchResult> bench;
+};
+
+/// What every report is written from.
+struct RunResult {
+  std::vector<CaseResult> cases;
+  double seconds = 0;
+};
+
+}  // namespace clpipe::core
