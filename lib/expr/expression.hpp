@@ -17,7 +17,7 @@ struct Expression {
     literal,      ///< `value`; `text` is `f` for a float literal. A minus before a literal is part of it.
     name,         ///< `text`
     unary,        ///< `text` is the operator
-    binary,       ///< `text` is the operator
+    binary,       ///< Two or more operands, joined from the left; `text` is the operators, a blank apart.
     conditional,  ///< condition, value if true, value if false
     call,         ///< `text(operands...)`
     member,       ///< `operands[0].text`
@@ -29,7 +29,13 @@ struct Expression {
     if_clause,    ///< `if operands[0]`
   };
 
+  /// How deep brackets, and operations within operations, may nest. A run such as `a + b - c` is one level.
+  static constexpr size_t deepest = 1000;
+
   Form form = Form::literal;
+  bool parenthesised = false;
+  /// The levels below this one.
+  uint16_t height = 0;
   Number value;
   std::string text;
   std::vector<Expression> operands;
