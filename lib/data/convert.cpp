@@ -105,15 +105,17 @@ bool store_value(Number value, Scalar scalar, std::byte* to, Purpose purpose) {
   return store_values(value.kind, &value.bits, 1, scalar, to, 0, purpose) == 1;
 }
 
-std::string misfit_message(Number value, Scalar scalar) {
+std::string misfit_message(Number value, Scalar scalar) { return misfit_message(to_string(value), scalar); }
+
+std::string misfit_message(std::string_view value, Scalar scalar) {
   const std::string range = visit_scalar(scalar, []<class T>(T) -> std::string {
     if constexpr (std::is_integral_v<T>) {
       return fmt::format("whole numbers from {} to {}", +std::numeric_limits<T>::min(),
                          +std::numeric_limits<T>::max());
     }
-    return sizeof(T) == 2 ? "up to 65504" : "up to 3.4028235e+38";
+    return sizeof(T) == 2 ? "up to 65504" : sizeof(T) == 4 ? "up to 3.4028235e+38" : "up to 1.8e+308";
   });
-  return fmt::format("{} does not fit {} ({})", to_string(value), name_of(scalar), range);
+  return fmt::format("{} does not fit {} ({})", value, name_of(scalar), range);
 }
 
 void fail_misfit(const Location& where, Number value, Scalar scalar, std::string_view target) {

@@ -26,6 +26,7 @@ Number load_value(Scalar scalar, const std::byte* from);
 
 /// `300 does not fit uchar (0 to 255)`.
 std::string misfit_message(Number value, Scalar scalar);
+std::string misfit_message(std::string_view value, Scalar scalar);
 /// An input error that says so and suggests the cast. `target` is such as `parameter 'by'`.
 [[noreturn]] void fail_misfit(const Location& where, Number value, Scalar scalar, std::string_view target);
 

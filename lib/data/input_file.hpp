@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/data_file.hpp"
+
+namespace clpipe::core {
+
+/// An input error at the place that names the file. `problem` follows its name: `is cut short`.
+[[noreturn]] void fail_file(const FileRequest& request, std::string_view problem,
+                            std::vector<std::string> notes = {});
+
+/// A regular file that several threads may read at once.
+class InputFile {
+ public:
+  explicit InputFile(FileRequest request);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  uint64_t size() const { return size_; }
+  void read(Range bytes, std::byte* out) const;
+  /// As much of `bytes` as the file has.
+  std::string text(Range bytes) const;
+
+ private:
+  [[noreturn]] void cannot_read(std::string_view reason) const;
+
+  FileRequest request_;
+  int descriptor_ = -1;
+  uint64_t size_ = 0;
+};
+
+}  // namespace clpipe::core

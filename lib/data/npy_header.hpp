@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "data/input_file.hpp"
+
+namespace clpipe::core {
+
+using Extents = std::vector<size_t>;
+
+/// `[3, 4]`, for any rank.
+std::string to_string(const Extents& extents);
+size_t product_of(const Extents& extents);
+
+/// NumPy's description of an array's items, or of one field of them.
+struct Dtype {
+  /// Of one item, without `extents`.
+  size_t size = 0;
+  /// These three describe an item that has no fields. A complex number is two scalars.
+  Scalar scalar = Scalar::u8;
+  bool big_endian = false;
+  bool complex = false;
+  /// Without padding.
+  std::vector<Dtype> fields;
+
+  /// These three place a field, which may be an array, in its parent.
+  std::string name;
+  size_t offset = 0;
+  Extents extents;
+};
+
+struct NpyHeader {
+  Dtype dtype;
+  Extents extents;
+  bool fortran_order = false;
+  /// Where the items are. The file is known to end with them.
+  Range data;
+};
+
+NpyHeader read_npy_header(const FileRequest& request, const InputFile& file);
+
+/// The bytes that come before elements with no padding.
+std::string make_npy_header(const Type& type, const Shape& shape);
+
+}  // namespace clpipe::core

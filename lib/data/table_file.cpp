@@ -1,0 +1,201 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "data/convert.hpp"
+#include "data/formats.hpp"
+#include "data/table_layout.hpp"
+#include "data/table_number.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// What a table's cells show of one decimal mark.
+struct MarkUse {
+  bool certain = false;
+  /// The first cell in which it could as well separate thousands.
+  std::string_view doubtful;
+};
+
+/// Turns rows into packed records.
+class TableReader {
+ public:
+  TableReader(const TableText& text, const TableLayout& layout)
+      : text_(text), layout_(layout), type_(*text.request().type), record_(Record::packed(type_)) {}
+
+  std::vector<std::byte> read() {
+    size_t index = 0;
+    for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row), ++index) {
+      split_cells(row, layout_.separator, cells_);
+      if (layout_.numbered) check_row_number(row, index);
+      read_row(row);
+    }
+    check_marks();
+    return std::move(records_);
+  }
+
+ private:
+  void read_row(Row row) {
+    if (cells_.empty()) text_.fail(row, "this cell is empty", {"write 'nan' for a real that is missing"});
+    size_t column = 0;
+    for (size_t k = layout_.numbered ? 1 : 0; k < cells_.size(); ++k) {
+      if (column < layout_.columns.size() && layout_.columns[column] == k) {
+        read_cell(cells_[k]);
+        ++column;
+      } else if (!cells_[k].empty()) {
+        fail_ragged(cells_[k]);
+      }
+    }
+    if (column < layout_.columns.size()) fail_ragged(row.substr(row.size()));
+  }
+
+  void read_cell(std::string_view cell) {
+    if (cell.empty()) text_.fail(cell, "this cell is empty", {"write 'nan' for a real that is missing"});
+    if (!number_.parse(cell)) fail_not_a_number(cell);
+    if (number_.mark() != 0) {
+      MarkUse& use = number_.mark() == '.' ? dot_ : comma_;
+      use.certain = use.certain || !number_.mark_is_doubtful();
+      if (number_.mark_is_doubtful() && use.doubtful.empty()) use.doubtful = cell;
+    }
+    // Growing with the cells that are really there keeps a long first row from claiming much memory.
+    if (slot_ == 0) records_.resize(records_.size() + record_.size);
+    const StoredScalar& stored = record_.scalars[slot_];
+    if (!number_.store(stored.scalar, &records_[records_.size() - record_.size + stored.offset])) {
+      text_.fail(cell, misfit_message(quoted_cell(cell), stored.scalar));
+    }
+    if (++slot_ == record_.scalars.size()) slot_ = 0;
+  }
+
+  void check_row_number(Row row, size_t index) {
+    if (index == 0 && cells_[0] == "1") first_row_number_ = 1;
+    if (!cells_.empty() && cells_[0] == std::to_string(first_row_number_ + index)) return;
+    text_.fail(cells_.empty() ? row : cells_[0],
+               "the first column has no name in the header, yet it does not just number the rows",
+               {"name it if it holds values, or save the table without it (in pandas, index=False)"});
+  }
+
+  void check_marks() const {
+    const bool semicolons = layout_.separator == ';';
+    const bool only_dots = !comma_.certain && (dot_.certain || (!semicolons && comma_.doubtful.empty()));
+    const bool reals = type_.is_struct() || is_real(type_.scalar());
+    const bool only_commas = !dot_.certain && (comma_.certain || (semicolons && reals));
+    for (const auto& [cell, settled] :
+         {std::pair(dot_.doubtful, only_dots), std::pair(comma_.doubtful, only_commas)}) {
+      if (cell.empty() || settled) continue;
+      text_.fail(cell,
+                 fmt::format("{} is ambiguous: its mark could start decimals or separate thousands",
+                             quoted_cell(cell)),
+                 {"save the table without thousands separators, and with dots between commas or commas "
+                  "between semicolons"});
+    }
+  }
+
+  [[noreturn]] void fail_not_a_number(std::string_view cell) const {
+    std::vector<std::string> notes;
+    if (cell.find_first_of(" \t,;") != std::string_view::npos && cell[0] < 'A') {
+      notes.push_back(
+          fmt::format("this table's cells are separated by {}",
+                      layout_.separator == '\t' ? "tabs" : fmt::format("'{}'", layout_.separator)));
+    } else if (cell[0] >= 'A') {
+      notes.emplace_back("text may stand only above the numbers, or after '#'");
+    }
+    text_.fail(cell, fmt::format("{} is not a number", quoted_cell(cell)), notes);
+  }
+
+  [[noreturn]] void fail_ragged(std::string_view place) const {
+    const size_t skipped = layout_.numbered ? 1 : 0;
+    const size_t values = cells_.size() - std::ranges::count(cells_, "") - skipped;
+    const size_t first_line = text_.line_of(layout_.first_row);
+    if (values == layout_.columns.size()) {
+      text_.fail(place, fmt::format("this column is empty on line {}", first_line));
+    }
+    text_.fail(place,
+               fmt::format("this row has {}, but line {} has {}", counted(values, "value"), first_line,
+                           layout_.columns.size()),
+               {"each row needs a value in every column; a row that starts with '#' is passed over"});
+  }
+
+  const TableText& text_;
+  const TableLayout& layout_;
+  const Type& type_;
+  Record record_;
+  std::vector<std::byte> records_;
+  std::vector<std::string_view> cells_;
+  CellNumber number_;
+  size_t slot_ = 0;
+  size_t first_row_number_ = 0;
+  MarkUse dot_;
+  MarkUse comma_;
+};
+
+/// Whether a row of `width` elements is some of the last axes of `shape`. A flat shape takes any rows.
+bool rows_follow(const Shape& shape, size_t width) {
+  for (size_t axis = 0; axis < shape.rank; ++axis) {
+    if (shape.stride(axis) == width) return true;
+  }
+  return shape.rank == 1 || shape.count() == width;
+}
+
+Shape table_shape(const FileRequest& request, size_t rows, size_t columns) {
+  const Type& type = *request.type;
+  const size_t slots = type.slots().size();
+  const std::string found = fmt::format("has {} of {}", counted(rows, "row"), counted(columns, "value"));
+  if (rows == 0 && (!request.shape || request.shape->count() > 0)) fail_file(request, "holds no numbers");
+  if ((columns == 1 ? rows : columns) % slots != 0) {
+    fail_file(request, fmt::format("{}, but each {} takes {}", found, type.name(), slots));
+  }
+  const size_t count = rows * columns / slots;
+  const size_t width = std::max<size_t>(columns / slots, 1);
+  if (!request.shape) return rows == 1 || width == 1 ? Shape{count} : Shape{rows, width};
+  const Shape& shape = *request.shape;
+  if (shape.count() == count && (count == 0 || rows_follow(shape, width))) return shape;
+  const std::string wanted = fmt::format("shape {} of {}", shape.to_string(), type.name());
+  if (shape.count() != count) {
+    fail_file(request, fmt::format("{}, but {} takes {} in all", found, wanted, shape.count() * slots));
+  }
+  fail_file(request, fmt::format("{}, but {} has rows of {}", found, wanted, shape[shape.rank - 1] * slots));
+}
+
+}  // namespace
+
+StoredArray open_table(const FileRequest& request) {
+  const TableText text(request);
+  const TableLayout layout = find_table_layout(text);
+  const auto records = std::make_shared<const std::vector<std::byte>>(TableReader(text, layout).read());
+  return {
+      *request.type, table_shape(request, layout.rows, layout.columns.size()), Record::packed(*request.type),
+      [records](Range part, std::byte* out) { std::memcpy(out, records->data() + part.begin, part.size()); }};
+}
+
+void encode_table(const Encoding& encoding) {
+  constexpr size_t piece = size_t{64} << 10;
+  const std::string extension = lower_case(encoding.path.extension().string());
+  const char separator = extension == ".tsv" ? '\t' : extension == ".txt" ? ' ' : ',';
+  const Type& type = encoding.type;
+  const Shape& shape = encoding.shape;
+  const size_t width = shape.rank < 2 || type.is_struct() ? 1 : shape[shape.rank - 1];
+  std::string text;
+  if (type.is_struct() && shape.count() > 0) {
+    for (const Slot& slot : type.slots()) text += slot.path.substr(1) + separator;
+    text.back() = '\n';
+  }
+  size_t written = 0;
+  encoding.produce([&](std::span<const std::byte> elements) {
+    for (size_t at = 0; at < elements.size(); at += type.size()) {
+      for (const Slot& slot : type.slots()) {
+        append_cell(text, slot.scalar, &elements[at + slot.offset]);
+        text += separator;
+      }
+      if (++written % width == 0) text.back() = '\n';
+      if (text.size() < piece) continue;
+      encoding.write(text);
+      text.clear();
+    }
+  });
+  encoding.write(text);
+}
+
+}  // namespace clpipe::core
