@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -28,6 +30,8 @@ struct Case {
   /// `advect[steps=8,Real=float]`.
   std::string id;
   std::vector<Setting> settings;
+  /// Data that a program supplies in place of a buffer's `init`.
+  std::map<std::string, std::function<std::unique_ptr<DataFile>(const FileRequest&)>, std::less<>> inputs;
 };
 
 }  // namespace clpipe::core

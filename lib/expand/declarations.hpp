@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,9 +11,23 @@
 #include "base/diagnostic.hpp"
 #include "device/device_info.hpp"
 #include "expand/case.hpp"
+#include "expand/memory_table.hpp"
+#include "expand/resolver.hpp"
 #include "expr/formula.hpp"
 
 namespace clpipe::core {
+
+/// A constant, define or type, as kernels get it.
+struct Substituted {
+  struct Constant {
+    Number value;
+    /// The type of an outermost cast or float literal.
+    std::optional<Scalar> spelled;
+  };
+
+  const Name* name = nullptr;
+  std::variant<Constant, std::string, Type> value;
+};
 
 /// What the names of one case stand for. Each declaration is evaluated once, when it is first asked for.
 /// One with a mistake is reported to `diagnostics`, and from then on asking for it throws Unresolved.
@@ -22,6 +36,9 @@ class Declarations final : public Scope, public Context {
  public:
   /// `device` may be null, and then a question about it throws Unresolved. All three must outlive this.
   Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics);
+  /// A kernel's own substitutions, in front of `outer`. In one of them, its own name means the outer one.
+  Declarations(Declarations& outer, const KernelDecl& kernel);
+  Declarations(const Declarations&) = delete;
   ~Declarations() override;
 
   std::optional<Symbol> find(std::string_view name, const Location& where) override;
@@ -33,6 +50,51 @@ class Declarations final : public Scope, public Context {
   const std::byte* read(BufferRef buffer, Range elements) override;
 
   Number evaluate(const Expression& expression);
+  /// An unknown one is an error.
+  Type type_named(const Name& name);
+  uint64_t seed();
+  /// Evaluates every declaration, so that each mistake is reported.
+  void resolve_all();
+  /// `param`, `constant`, `memory`, `define` or `type`; empty if the name is not declared. Evaluates nothing.
+  std::string_view role_of(std::string_view name) const;
+  /// This scope's, and the outer ones that it does not override.
+  std::vector<Substituted> substitutions();
+
+  const Case& chosen() const { return case_; }
+  const DeviceInfo* device() const { return device_; }
+  Diagnostics& diagnostics() { return diagnostics_; }
+  MemoryTable& memory() { return outer_ != nullptr ? outer_->memory() : *memory_; }
+
+ private:
+  enum class Role : uint8_t { param, constant, define, type };
+  struct Entry {
+    Role role = Role::param;
+    Lazy lazy;
+    std::variant<Substituted::Constant, TextSymbol, Type> value;
+  };
+  using Index = std::map<std::string_view, Entry*, std::less<>>;
+
+  Entry& add(Role role, const Name& name, bool broken);
+  void add_value(Role role, const ValueDecl& decl);
+  void add_substitutions(const Substitutions& substitutions);
+  void evaluate_value(Entry& entry, const ValueDecl& decl);
+  Type evaluate_type(const TypeDecl& decl);
+  template <class T>
+  const T* setting(std::string_view name) const;
+  Entry* resolved(const Index& index, std::string_view name, const Location& where);
+
+  const Case& case_;
+  const DeviceInfo* device_;
+  Diagnostics& diagnostics_;
+  Declarations* outer_ = nullptr;
+  std::shared_ptr<Resolver> resolver_;
+  std::deque<Entry> entries_;
+  Index values_;
+  Index defines_;
+  Index types_;
+  std::optional<MemoryTable> memory_;
+  Lazy seed_work_;
+  Number seed_;
 };
 
 }  // namespace clpipe::core

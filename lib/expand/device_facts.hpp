@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/diagnostic.hpp"
+#include "data/number.hpp"
+#include "device/device_info.hpp"
+
+namespace clpipe::core {
+
+// With no device, these find the mistakes in a name and then throw Unresolved.
+
+/// `device.NAME`.
+Number fact_of(const DeviceInfo* device, std::string_view name, const Location& where);
+
+/// Whether the device has the extension or feature; empty if `name` does not look like one.
+std::optional<bool> has_extension(const DeviceInfo* device, std::string_view name, const Location& where,
+                                  Diagnostics& warnings);
+
+}  // namespace clpipe::core
