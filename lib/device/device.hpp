@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/function_ref.hpp"
@@ -123,9 +124,35 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  virtual const std::vector<Signature>& signatures() const = 0;
+  /// Only for a program built from source. Names are the compiler's, and a parameter whose type is not
+  /// built in may have only its `type_name`.
+  virtual std::vector<Signature> signatures() const = 0;
   /// `name` is a Signature's.
   virtual std::unique_ptr<Kernel> make_kernel(const std::string& name) = 0;
+  /// What `Device::build` takes as ProgramForm::binary; empty if the driver gives none.
+  virtual std::string binary() const = 0;
+  /// It may have program-scope variables.
+  virtual bool has_variables() const = 0;
+  /// Runs one item of a kernel whose only parameter points to `count` zeroed `ulong`s, and returns them.
+  /// This is how the compiler is asked about types.
+  virtual std::vector<uint64_t> evaluate(const std::string& name, size_t count) = 0;
+};
+
+enum class ProgramForm : uint8_t { source, spirv, binary };
+
+struct BuildOutcome {
+  /// Null if the compiler refused.
+  std::unique_ptr<Program> program;
+  std::string log;
+  /// It was the options that it refused.
+  bool bad_options = false;
+};
+
+struct CompilerInfo {
+  /// Differs between any two compilers or devices that might make different binaries of one source.
+  std::string identity;
+  /// Asking for a binary compiles every kernel of the program, used or not.
+  bool binaries_are_slow = false;
 };
 
 class Device {
@@ -144,6 +171,10 @@ class Device {
   /// A format or size that the device lacks is a run error that says so.
   virtual std::unique_ptr<Buffer> make_image(const ImageFormat& format) = 0;
   virtual std::unique_ptr<Sampler> make_sampler(const SamplerMode& mode) = 0;
+
+  virtual const CompilerInfo& compiler() const = 0;
+  /// A program that does not compile, or a binary that the driver does not take, is an outcome and no Error.
+  virtual BuildOutcome build(ProgramForm form, std::string_view bytes, const std::string& options) = 0;
 };
 
 }  // namespace clpipe::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -10,6 +11,10 @@ namespace clpipe::core {
 
 /// Every device of every platform. Having none is a run error that says what to install.
 std::vector<DeviceInfo> list_opencl_devices();
-std::unique_ptr<Device> open_opencl_device(size_t index);
+
+/// Whether large transfers go through pinned memory. That pays only on a GPU.
+enum class Pinning : uint8_t { on_gpus, always };
+
+std::unique_ptr<Device> open_opencl_device(size_t index, Pinning pinning = Pinning::on_gpus);
 
 }  // namespace clpipe::core

@@ -8,6 +8,8 @@
 
 namespace clpipe::core {
 
+struct GatheredSource;
+
 /// A program's text, gathered with no driver.
 class ProgramSource {
  public:
@@ -15,14 +17,15 @@ class ProgramSource {
   /// limit or a .spv module among other files is an input error.
   explicit ProgramSource(const ProgramSpec& spec);
 
-  /// Exactly what the compiler gets.
+  /// Exactly what the compiler gets; for a .spv module, a line that says so.
   const std::string& text() const;
   /// Whether the word stands in the user's source, its includes, its options or a define's text.
   bool mentions(std::string_view name) const;
 
+  const GatheredSource& gathered() const { return *gathered_; }
+
  private:
-  struct Gathered;
-  std::shared_ptr<const Gathered> gathered_;
+  std::shared_ptr<const GatheredSource> gathered_;
 };
 
 }  // namespace clpipe::core

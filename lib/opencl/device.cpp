@@ -1,0 +1,104 @@
+#include <spdlog/spdlog.h>
+
+#include "base/diagnostic.hpp"
+#include "opencl/devices.hpp"
+#include "opencl/discovery.hpp"
+#include "opencl/images.hpp"
+#include "opencl/program.hpp"
+#include "opencl/queue.hpp"
+
+namespace clpipe::core {
+namespace {
+
+cl::Context make_context(const cl::Device& device) {
+  const cl_context_properties properties[] = {
+      CL_CONTEXT_PLATFORM,
+      reinterpret_cast<cl_context_properties>(device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM)), 0};
+  cl_int status = CL_SUCCESS;
+  cl::Context context(device, properties, nullptr, nullptr, &status);
+  check_status(status, "clCreateContext");
+  return context;
+}
+
+class ClDevice final : public Device {
+ public:
+  ClDevice(size_t index, Pinning pinning)
+      : device_(find_device(index)),
+        info_(describe_device(device_, index)),
+        compiler_(describe_compiler(device_, info_)),
+        context_(make_context(device_)) {
+    if (info_.is_gpu || pinning == Pinning::always) pinned_ = std::make_unique<PinnedPool>(context_);
+    spdlog::debug("opened device {}: {} ({}, driver {})", index, info_.name, info_.platform, info_.driver);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  const CompilerInfo& compiler() const override { return compiler_; }
+
+  std::unique_ptr<Queue> make_queue(bool timed) override {
+    return make_opencl_queue(context_, device_, timed, pinned_.get());
+  }
+
+  std::unique_ptr<Buffer> make_buffer(size_t bytes) override { return allocate(0, bytes, nullptr); }
+
+  std::unique_ptr<Buffer> make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) override {
+    using Owner = std::shared_ptr<std::byte>;
+    auto buffer = allocate(CL_MEM_USE_HOST_PTR, bytes, memory.get());
+    buffer->host = {memory.get(), bytes};
+    auto owner = std::make_unique<Owner>(std::move(memory));
+    const auto let_go = [](cl_mem, void* kept) { delete static_cast<Owner*>(kept); };
+    check_status(buffer->memory.setDestructorCallback(let_go, owner.get()),
+                 "clSetMemObjectDestructorCallback");
+    std::ignore = owner.release();
+    return buffer;
+  }
+
+  std::unique_ptr<Buffer> make_part(Buffer& whole, Range bytes) override {
+    const cl_buffer_region region{bytes.begin, bytes.size()};
+    cl_int status = CL_SUCCESS;
+    cl::Memory part(clCreateSubBuffer(handle_of(whole), CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                                      &region, &status),
+                    false);
+    check_status(status, "clCreateSubBuffer");
+    return std::make_unique<ClBuffer>(std::move(part));
+  }
+
+  std::unique_ptr<Buffer> make_image(const ImageFormat& format) override {
+    require_images();
+    return make_opencl_image(context_, device_, format);
+  }
+
+  std::unique_ptr<Sampler> make_sampler(const SamplerMode& mode) override {
+    require_images();
+    return make_opencl_sampler(context_, mode);
+  }
+
+  BuildOutcome build(ProgramForm form, std::string_view bytes, const std::string& options) override {
+    return build_opencl_program(context_, device_, form, bytes, options);
+  }
+
+ private:
+  std::unique_ptr<ClBuffer> allocate(cl_mem_flags flags, size_t bytes, void* host) {
+    cl_int status = CL_SUCCESS;
+    cl::Buffer buffer(context_, CL_MEM_READ_WRITE | flags, bytes, host, &status);
+    check_status(status, "clCreateBuffer");
+    return std::make_unique<ClBuffer>(std::move(buffer));
+  }
+
+  void require_images() const {
+    if (!info_.images) fail_run({}, "this device has no images; `requires: [device.images]` skips the case");
+  }
+
+  cl::Device device_;
+  DeviceInfo info_;
+  CompilerInfo compiler_;
+  cl::Context context_;
+  std::unique_ptr<PinnedPool> pinned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_opencl_device(size_t index, Pinning pinning) {
+  return std::make_unique<ClDevice>(index, pinning);
+}
+
+}  // namespace clpipe::core

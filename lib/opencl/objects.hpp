@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "device/device.hpp"
+#include "opencl/api.hpp"
+
+namespace clpipe::core {
+
+struct ClBuffer final : Buffer {
+  explicit ClBuffer(cl::Memory made) : memory(std::move(made)) {}
+  ~ClBuffer() override {
+    // A driver keeps a mapped buffer for ever.
+    if (mapped == nullptr) return;
+    mapped_by.enqueueUnmapMemObject(memory, mapped);
+    mapped_by.flush();
+  }
+
+  cl::Memory memory;
+  /// Set for an image, width first.
+  std::optional<std::array<size_t, 3>> image_extents;
+  /// Set for a shared buffer.
+  std::span<std::byte> host;
+  void* mapped = nullptr;
+  cl::CommandQueue mapped_by;
+};
+
+inline cl_mem handle_of(Buffer& buffer) { return static_cast<ClBuffer&>(buffer).memory(); }
+
+struct ClSampler final : Sampler {
+  cl::Sampler sampler;
+};
+
+struct ClEvent final : Event {
+  void wait() override { check_status(last.wait(), "clWaitForEvents"); }
+
+  Times times() const override {
+    const auto stamp = [](const cl::Event& event, cl_profiling_info query) {
+      cl_ulong nanoseconds = 0;
+      check_status(event.getProfilingInfo(query, &nanoseconds), "clGetEventProfilingInfo");
+      return nanoseconds;
+    };
+    return {stamp(first() != nullptr ? first : last, CL_PROFILING_COMMAND_START),
+            stamp(last, CL_PROFILING_COMMAND_END)};
+  }
+
+  /// Set if the work took several commands.
+  cl::Event first;
+  cl::Event last;
+};
+
+class ClKernel final : public Kernel {
+ public:
+  ClKernel(cl::Kernel kernel, cl::Device device) : kernel_(std::move(kernel)), device_(std::move(device)) {}
+
+  cl_kernel handle() const { return kernel_(); }
+
+  void set_value(size_t index, std::span<const std::byte> bytes) override {
+    set(index, bytes.size(), bytes.data());
+  }
+  void set_buffer(size_t index, Buffer* buffer) override {
+    cl_mem memory = buffer != nullptr ? handle_of(*buffer) : nullptr;
+    set(index, sizeof(cl_mem), static_cast<const void*>(&memory));
+  }
+  void set_local(size_t index, size_t bytes) override { set(index, bytes, nullptr); }
+  void set_sampler(size_t index, Sampler& sampler) override {
+    set(index, sizeof(cl_sampler), static_cast<const void*>(&static_cast<ClSampler&>(sampler).sampler()));
+  }
+
+  size_t max_work_group_size() const override;
+  size_t own_local_memory() const override;
+
+ private:
+  void set(size_t index, size_t bytes, const void* value) {
+    check_status(clSetKernelArg(kernel_(), static_cast<cl_uint>(index), bytes, value), "clSetKernelArg");
+  }
+
+  cl::Kernel kernel_;
+  cl::Device device_;
+  mutable std::optional<size_t> max_work_group_size_;
+  mutable std::optional<size_t> own_local_memory_;
+};
+
+}  // namespace clpipe::core

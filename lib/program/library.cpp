@@ -1,0 +1,90 @@
+#include "program/library.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "program/compiled_program.hpp"
+
+namespace clpipe::core {
+
+struct ProgramLibrary::State {
+  static constexpr size_t most_entries = 256;
+
+  /// One of these is set. A program that keeps state is made anew each time, from its source.
+  struct Entry {
+    std::shared_ptr<CompiledProgram> program;
+    std::optional<ProgramSource> source;
+    std::optional<Diagnostic> error;
+    uint64_t last_used = 0;
+  };
+
+  Entry& entry_for(const ProgramSpec& spec) {
+    std::string key = program_key(spec);
+    if (entries.size() >= most_entries && !entries.contains(key)) {
+      entries.erase(
+          std::ranges::min_element(entries, {}, [](const auto& each) { return each.second.last_used; }));
+    }
+    Entry& entry = entries[std::move(key)];
+    entry.last_used = ++clock;
+    return entry;
+  }
+
+  std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
+    try {
+      auto program = std::make_shared<CompiledProgram>(
+          device, entry.source ? *entry.source : ProgramSource(spec), cache);
+      if (program->keeps_state()) {
+        entry.source = program->source();
+      } else {
+        entry.program = program;
+      }
+      return program;
+    } catch (Error& error) {
+      if (!spec.pieces.empty()) error.place_at(spec.pieces.front().where);
+      if (error.fault() == Fault::input) entry.error = error.diagnostic();
+      throw;
+    }
+  }
+
+  Device& device;
+  DiskCache cache;
+  std::unordered_map<std::string, Entry> entries;
+  uint64_t clock = 0;
+};
+
+ProgramLibrary::ProgramLibrary(Device& device, bool use_disk_cache)
+    : state_(std::make_unique<State>(State{
+          device, DiskCache(use_disk_cache ? DiskCache::usual_folder() : std::filesystem::path(), {})})) {}
+
+ProgramLibrary::~ProgramLibrary() = default;
+
+ProgramLibrary::Found ProgramLibrary::get(const ProgramSpec& spec, Diagnostics& warnings) {
+  State::Entry& entry = state_->entry_for(spec);
+  if (entry.error) throw Error(Fault::input, *entry.error);
+  const bool is_new = !entry.program;
+  const std::shared_ptr<CompiledProgram> program = is_new ? state_->build(spec, entry) : entry.program;
+  for (const Diagnostic& warning : program->warnings()) warnings.add(warning);
+  return {program, is_new && program->was_compiled()};
+}
+
+std::string program_key(const ProgramSpec& spec) {
+  std::string key;
+  const auto add = [&](char kind, std::string_view text) {
+    key.append(1, kind).append(std::to_string(text.size())).append(1, ':').append(text);
+  };
+  for (const ProgramSpec::Piece& piece : spec.pieces) {
+    add('f', piece.path.native());
+    if (piece.text) add('t', piece.text->text);
+  }
+  for (const ProgramSpec::Substitution& substitution : spec.substitutions) {
+    add('n', substitution.name);
+    if (substitution.text) add('v', *substitution.text);
+  }
+  add('o', spec.options);
+  // The folder of an -I is relative to the file that spells it.
+  if (spec.options.find("-I") != std::string::npos) add('w', spec.options_where.path());
+  for (const std::filesystem::path& folder : spec.include_dirs) add('i', folder.native());
+  return key;
+}
+
+}  // namespace clpipe::core

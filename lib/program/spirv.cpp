@@ -1,0 +1,274 @@
+#include "program/spirv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+#include <span>
+
+#include "base/checked.hpp"
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+#include "program/c_text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// The numbers that the SPIR-V specification gives to the little that is read here.
+namespace spv {
+constexpr uint32_t magic = 0x07230203;
+constexpr size_t header_words = 5;
+enum Op : uint16_t {
+  name = 5,
+  string = 7,
+  extended = 12,
+  entry_point = 15,
+  execution_mode = 16,
+  type_void = 19,
+  type_bool = 20,
+  type_int = 21,
+  type_float = 22,
+  type_vector = 23,
+  type_image = 25,
+  type_sampler = 26,
+  type_array = 28,
+  type_struct = 30,
+  type_pointer = 32,
+  constant = 43,
+  function = 54,
+  function_parameter = 55,
+  function_end = 56,
+  variable = 59,
+  decorate = 71,
+  group_decorate = 74,
+};
+enum Storage : uint8_t { uniform_constant = 0, workgroup = 4, cross_workgroup = 5, in_function = 7 };
+enum Attribute : uint8_t { zero_extended = 0, no_alias = 4, no_write = 6 };
+constexpr uint32_t kernel_model = 6;
+constexpr uint32_t local_size_mode = 17;
+constexpr uint32_t packed_decoration = 10;
+constexpr uint32_t constant_decoration = 22;
+constexpr uint32_t attribute_decoration = 38;
+constexpr uint32_t printf_instruction = 184;
+}  // namespace spv
+
+/// One instruction. An operand that is missing reads as 0.
+struct SpirvInstruction {
+  uint32_t op = 0;
+  std::span<const uint32_t> operands;
+
+  uint32_t operator[](size_t k) const { return k < operands.size() ? operands[k] : 0; }
+  std::span<const uint32_t> from(size_t k) const { return operands.subspan(std::min(k, operands.size())); }
+  std::string text_at(size_t k) const {
+    std::string text;
+    for (const uint32_t word : from(k)) {
+      for (int shift = 0; shift < 32; shift += 8) {
+        if ((word >> shift & 0xff) == 0) return text;
+        text += static_cast<char>(word >> shift);
+      }
+    }
+    return text;
+  }
+};
+
+struct SpirvType {
+  SpirvInstruction made_by;
+  /// For a scalar, a vector or an array of them.
+  std::optional<Type> element;
+  size_t size = 0;
+  size_t alignment = 1;
+};
+
+class SpirvReader {
+ public:
+  void take(const SpirvInstruction& in) {
+    switch (in.op) {
+      case spv::name: names_[in[0]] = in.text_at(1); break;
+      case spv::string: strings_.push_back(in.text_at(1)); break;
+      case spv::extended: module_.prints = module_.prints || in[3] == spv::printf_instruction; break;
+      case spv::entry_point:
+        if (in[0] == spv::kernel_model) entries_.emplace_back(in[1], in.text_at(2));
+        break;
+      case spv::execution_mode:
+        if (in[1] == spv::local_size_mode) local_sizes_[in[0]] = {in[2], in[3], in[4]};
+        break;
+      case spv::constant: constants_[in[1]] = in[2]; break;
+      case spv::function: function_ = in[1]; break;
+      case spv::function_parameter: parameters_[function_].push_back(in); break;
+      case spv::variable:
+        if (in[2] == spv::cross_workgroup && !is_decorated(in[1], spv::constant_decoration)) {
+          module_.has_variables = true;
+        }
+        break;
+      case spv::decorate: decorations_[in[0]].emplace(in[1], in[2]); break;
+      case spv::group_decorate:
+        for (const uint32_t target : in.from(1)) decorations_[target].merge(std::set(decorations_[in[0]]));
+        break;
+      default:
+        if (in.op >= spv::type_void && in.op <= spv::type_pointer) add_type(in);
+    }
+  }
+
+  SpirvModule finish() {
+    for (const auto& [function, name] : entries_) module_.signatures.push_back(signature_of(function, name));
+    return std::move(module_);
+  }
+
+ private:
+  bool is_decorated(uint32_t id, uint32_t decoration, uint32_t value = 0) {
+    return decorations_[id].contains({decoration, value});
+  }
+
+  void add_type(const SpirvInstruction& in) {
+    SpirvType type{in};
+    if (in.op == spv::type_int) {
+      type.element = Type::builtin(fmt::format("int{}_t", in[1]));
+    } else if (in.op == spv::type_float) {
+      type.element = in[1] == 16 ? Scalar::f16 : in[1] == 32 ? Scalar::f32 : Scalar::f64;
+    } else if (in.op == spv::type_vector && types_[in[1]].element && Type::is_valid_width(in[2])) {
+      type.element = Type(types_[in[1]].element->scalar(), in[2]);
+    }
+    if (type.element) type.size = type.alignment = type.element->size();
+    if (in.op == spv::type_pointer) type.size = type.alignment = sizeof(uint64_t);
+    if (in.op == spv::type_array) {
+      const SpirvType& item = types_[in[1]];
+      type = {in, item.element, item.size * constants_[in[2]], item.alignment};
+    }
+    if (in.op == spv::type_struct) {
+      for (const uint32_t id : in.from(1)) {
+        const size_t alignment = is_decorated(in[0], spv::packed_decoration) ? 1 : types_[id].alignment;
+        type.size = round_up(type.size, alignment) + types_[id].size;
+        type.alignment = std::max(type.alignment, alignment);
+      }
+      type.size = round_up(type.size, type.alignment);
+    }
+    types_[in[0]] = std::move(type);
+  }
+
+  /// The translator may keep the source's view of each parameter, as `kernel_arg_type.add.uint*,float,`.
+  std::string kept_note(std::string_view kind, const std::string& kernel, size_t index) const {
+    const std::string start = fmt::format("{}.{}.", kind, kernel);
+    for (const std::string_view text : strings_) {
+      if (!text.starts_with(start)) continue;
+      const auto items = split(text.substr(start.size()), ',');
+      if (index < items.size()) return std::string(items[index]);
+    }
+    return {};
+  }
+
+  /// An entry point may only wrap a function of the same name, whose parameters then have the names.
+  std::string parameter_name(uint32_t function, const std::string& kernel, size_t index) {
+    std::string name = names_[parameters_[function][index][1]];
+    for (const auto& [other, list] : parameters_) {
+      if (name.empty() && names_[other] == kernel && index < list.size()) name = names_[list[index][1]];
+    }
+    return name.empty() ? fmt::format("arg{}", index) : name;
+  }
+
+  /// SPIR-V's integers have no sign, and its pointers to `void` point to bytes.
+  void set_element(Parameter& parameter, uint32_t type_id, std::string_view spelled, bool is_zero_extended) {
+    const SpirvType& type = types_[type_id];
+    parameter.type = type.element;
+    if (const auto kept = Type::builtin(spelled); kept && kept->name() == spelled) {
+      parameter.type = kept;
+    } else if (parameter.form != Parameter::Form::value && parameter.type == Type(Scalar::i8)) {
+      parameter.type_name = "void";
+      parameter.type.reset();
+      return;
+    } else if (parameter.type && is_zero_extended) {
+      parameter.type = Type::builtin("u" + parameter.type->name());
+    }
+    parameter.size = parameter.type ? parameter.type->size() : type.size;
+    std::string name = names_[type_id];
+    if (name.starts_with("struct.")) name.erase(0, name.find('.') + 1);
+    parameter.type_name = parameter.type ? parameter.type->name() : name.empty() ? "struct" : name;
+  }
+
+  Parameter parameter_of(uint32_t function, const std::string& kernel, size_t index) {
+    using Form = Parameter::Form;
+    const SpirvInstruction declared = parameters_[function][index];
+    const SpirvInstruction type = types_[declared[0]].made_by;
+    const auto has = [&](uint32_t attribute) {
+      return is_decorated(declared[1], spv::attribute_decoration, attribute);
+    };
+    Parameter parameter{.name = parameter_name(function, kernel, index)};
+    if (type.op == spv::type_sampler) {
+      parameter.form = Form::sampler;
+      parameter.type_name = "sampler_t";
+    } else if (type.op == spv::type_image) {
+      const bool is_plain = type[2] < 3 && type[3] != 1 && type[4] == 0 && type[5] == 0;
+      parameter.form = Form::image;
+      parameter.image_rank = is_plain ? type[2] + 1 : 0;
+      parameter.type_name = is_plain ? fmt::format("image{}d_t", parameter.image_rank) : "image";
+      if (type[8] == 0) parameter.access = Access::read;
+    } else {
+      const bool is_pointer = type.op == spv::type_pointer;
+      // A struct that is passed by value is a pointer into the function's own storage.
+      parameter.form = !is_pointer || type[1] == spv::in_function ? Form::value
+                       : type[1] == spv::uniform_constant         ? Form::constant_pointer
+                       : type[1] == spv::workgroup                ? Form::local_pointer
+                                                                  : Form::global_pointer;
+      const std::string spelled = kept_note("kernel_arg_type", kernel, index);
+      set_element(parameter, is_pointer ? type[2] : declared[0], leading_word(spelled),
+                  has(spv::zero_extended));
+      if (parameter.form == Form::value) return parameter;
+      const bool is_const =
+          has(spv::no_write) || has_word(kept_note("kernel_arg_type_qual", kernel, index), "const");
+      if (is_const || parameter.form == Form::constant_pointer) parameter.access = Access::read;
+      parameter.is_restrict = has(spv::no_alias);
+    }
+    return parameter;
+  }
+
+  Signature signature_of(uint32_t function, const std::string& name) {
+    Signature signature{.name = name};
+    const size_t count = parameters_[function].size();
+    for (size_t k = 0; k < count; ++k) signature.parameters.push_back(parameter_of(function, name, k));
+    if (local_sizes_.contains(function)) signature.required_local = local_sizes_[function];
+    return signature;
+  }
+
+  SpirvModule module_;
+  std::vector<std::pair<uint32_t, std::string>> entries_;
+  std::vector<std::string> strings_;
+  std::map<uint32_t, std::string> names_;
+  std::map<uint32_t, SpirvType> types_;
+  std::map<uint32_t, uint32_t> constants_;
+  std::map<uint32_t, std::set<std::pair<uint32_t, uint32_t>>> decorations_;
+  std::map<uint32_t, std::array<size_t, 3>> local_sizes_;
+  std::map<uint32_t, std::vector<SpirvInstruction>> parameters_;
+  uint32_t function_ = 0;
+};
+
+}  // namespace
+
+SpirvModule read_spirv(std::string_view bytes, const std::string& name, const Location& named_at) {
+  const auto refuse = [&](std::string_view reason) {
+    fail_input(named_at, fmt::format("'{}' {}", name, reason));
+  };
+  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
+  if (words.size() < spv::header_words) refuse("is not a SPIR-V module");
+  std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
+  if (words[0] == __builtin_bswap32(spv::magic)) {
+    for (uint32_t& word : words) word = __builtin_bswap32(word);
+  }
+  if (words[0] != spv::magic) refuse("is not a SPIR-V module");
+
+  SpirvReader reader;
+  uint32_t last_op = 0;
+  for (auto rest = std::span<const uint32_t>(words).subspan(spv::header_words); !rest.empty();) {
+    const size_t length = rest[0] >> 16;
+    if (length == 0 || length > rest.size()) refuse("is cut short or damaged");
+    last_op = rest[0] & 0xffff;
+    reader.take({last_op, rest.subspan(1, length - 1)});
+    rest = rest.subspan(length);
+  }
+  if (last_op != spv::function_end || bytes.size() % sizeof(uint32_t) != 0) refuse("is cut short or damaged");
+  SpirvModule module = reader.finish();
+  if (module.signatures.empty()) refuse("has no OpenCL kernel; a Vulkan shader cannot run on OpenCL");
+  return module;
+}
+
+}  // namespace clpipe::core

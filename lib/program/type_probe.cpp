@@ -1,0 +1,253 @@
+#include "program/type_probe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/digest.hpp"
+#include "base/text.hpp"
+#include "program/build_log.hpp"
+#include "program/compile.hpp"
+#include "program/record.hpp"
+
+namespace clpipe::core {
+namespace {
+
+// The probe's `clpipe_code(T)` is 0, or names a scalar or vector that T is, or is an array of.
+constexpr uint64_t codes_per_scalar = 32;
+constexpr uint64_t array_code = 1024;
+
+uint64_t code_of(const Type& type) {
+  return static_cast<uint64_t>(type.scalar()) * codes_per_scalar + type.width();
+}
+
+std::optional<Type> type_of_code(std::optional<uint64_t> answer) {
+  const uint64_t code = answer.value_or(0) % array_code;
+  if (code == 0) return std::nullopt;
+  return Type(static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar);
+}
+
+/// `clpipe_code`, and a macro for each scalar that it is made of.
+std::string probe_macros(const GatheredSource& source) {
+  std::string text = fmt::format(
+      "#define clpipe_is(T, U, code) (__builtin_types_compatible_p(T, U) ? code : "
+      "__builtin_types_compatible_p(T, U[]) ? code + {} : 0)\n",
+      array_code);
+  std::string all = fmt::format("clpipe_is(T, signed char, {}) + clpipe_is(T, bool, {})", code_of(Scalar::i8),
+                                code_of(Scalar::u8));
+  for (size_t k = 0; k <= static_cast<size_t>(Scalar::f64); ++k) {
+    const auto scalar = static_cast<Scalar>(k);
+    std::string sum = "0";
+    for (const size_t width : {1, 2, 3, 4, 8, 16}) {
+      const Type type(scalar, width);
+      if (source.macros.contains(type.name())) text += fmt::format("#undef {}\n", type.name());
+      sum += fmt::format(" + clpipe_is(T, {}, {})", type.name(), code_of(type));
+    }
+    const std::string macro = fmt::format("#define clpipe_code_{}(T) ", k);
+    all += fmt::format(" + clpipe_code_{}(T)", k);
+    if (scalar != Scalar::f16 && scalar != Scalar::f64) {
+      text += fmt::format("{}({})\n", macro, sum);
+      continue;
+    }
+    // Without its extension, `half` can still be pointed to.
+    const std::string without =
+        scalar == Scalar::f16
+            ? fmt::format("(__builtin_types_compatible_p(T, half) ? {} : 0)", code_of(scalar))
+            : "0";
+    text +=
+        fmt::format("#ifdef {0}\n#pragma OPENCL EXTENSION {0} : enable\n{1}({2})\n#else\n{1}{3}\n#endif\n",
+                    scalar == Scalar::f16 ? "cl_khr_fp16" : "cl_khr_fp64", macro, sum, without);
+  }
+  return text + fmt::format("#define clpipe_code(T) ({})\n", all);
+}
+
+/// A name such as `int32` is built in to a pipeline, but in a kernel it is the user's own typedef.
+std::optional<Type> type_in_kernel(std::string_view name) {
+  const std::optional<Type> type = Type::builtin(name);
+  const bool is_keywords = name.find(' ') != std::string_view::npos || name == "unsigned";
+  return type && (is_keywords || type->name() == name) ? type : std::nullopt;
+}
+
+/// False if only the compiler can tell.
+bool resolve_by_name(Parameter& parameter) {
+  const std::string& name = parameter.type_name;
+  if (parameter.form == Parameter::Form::image) {
+    for (const size_t rank : {1, 2, 3}) {
+      if (name == fmt::format("image{}d_t", rank)) parameter.image_rank = rank;
+    }
+    const bool is_other_kind = name.starts_with("image1d_") || name.starts_with("image2d_");
+    return parameter.image_rank != 0 || (is_other_kind && name.ends_with("_t"));
+  }
+  if (!parameter.type) parameter.type = type_in_kernel(name);
+  if (parameter.type) parameter.size = parameter.type->size();
+  return parameter.size != 0 || parameter.form == Parameter::Form::sampler || name == "void";
+}
+
+constexpr size_t questions_per_type = 3;
+
+std::array<std::string, questions_per_type> questions_about(const Parameter& parameter) {
+  const auto is = [&](std::string_view other) {
+    return fmt::format("__builtin_types_compatible_p({}, {})", parameter.type_name, other);
+  };
+  if (parameter.form == Parameter::Form::image) {
+    const auto is_image = [&](int rank) {
+      return is(
+          fmt::format("__{}_only image{}d_t", parameter.access == Access::read ? "read" : "write", rank));
+    };
+    return {is_image(1), is_image(2), is_image(3)};
+  }
+  return {fmt::format("clpipe_code({})", parameter.type_name), fmt::format("sizeof({})", parameter.type_name),
+          is(parameter.form == Parameter::Form::value ? "sampler_t" : "void")};
+}
+
+void apply_answers(Parameter& parameter, std::span<const std::optional<uint64_t>> answers) {
+  if (parameter.form == Parameter::Form::image) {
+    for (size_t k = 0; k < answers.size(); ++k) {
+      if (answers[k] == 1) parameter.image_rank = k + 1;
+    }
+  } else if (answers[2] != 1) {
+    parameter.type = type_of_code(answers[0]);
+    parameter.size = parameter.type ? parameter.type->size() : answers[1].value_or(0);
+  } else if (parameter.form == Parameter::Form::value) {
+    parameter.form = Parameter::Form::sampler;
+  }
+}
+
+/// A field of the declared struct, or of one within it.
+struct FieldPath {
+  const Field* field;
+  /// `inner[0].mass`.
+  std::string path;
+  size_t offset;
+};
+
+void list_fields(const Type& type, const std::string& prefix, size_t offset, std::vector<FieldPath>& found) {
+  for (const Field& field : type.fields()) {
+    found.push_back({&field, prefix + field.name, offset + field.offset});
+    list_fields(field.type, prefix + field.name + (field.count ? "[0]." : "."), offset + field.offset, found);
+  }
+}
+
+std::string field_type_text(const Type& type, std::optional<size_t> count) {
+  return type.name() + (count ? fmt::format("[{}]", *count) : "");
+}
+
+/// What the kernel's field is, if that is not what `field` declares.
+std::optional<std::string> other_field_type(const Field& field, uint64_t code, uint64_t size) {
+  const bool has_size = size == field.type.size() * field.count.value_or(1);
+  const std::optional<Type> type = type_of_code(code);
+  if (!type && field.type.is_struct()) return has_size ? std::nullopt : std::optional(counted(size, "byte"));
+  if (!type) return "neither a scalar nor a vector";
+  if (*type == field.type && has_size) return std::nullopt;
+  return field_type_text(*type, code >= array_code ? std::optional(size / type->size()) : std::nullopt);
+}
+
+}  // namespace
+
+void TypeProbe::resolve(std::vector<Signature>& signatures) const {
+  std::map<std::array<std::string, questions_per_type>, std::vector<Parameter*>> unknown;
+  for (Signature& signature : signatures) {
+    for (Parameter& parameter : signature.parameters) {
+      if (!resolve_by_name(parameter)) unknown[questions_about(parameter)].push_back(&parameter);
+    }
+  }
+  std::vector<std::string> questions;
+  for (const auto& [asked, parameters] : unknown)
+    questions.insert(questions.end(), asked.begin(), asked.end());
+  const Answers answers = ask(questions);
+  std::span rest(answers);
+  for (const auto& [asked, parameters] : unknown) {
+    for (Parameter* parameter : parameters) apply_answers(*parameter, rest.first(questions_per_type));
+    rest = rest.subspan(questions_per_type);
+  }
+}
+
+std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_name,
+                                                     const Type& declared) const {
+  std::vector<FieldPath> fields;
+  list_fields(declared, "", 0, fields);
+  const auto member = [&](const std::string& path) {
+    return fmt::format("__typeof__((({}*)0)->{})", type_name, path);
+  };
+  std::vector<std::string> questions;
+  for (const FieldPath& each : fields) {
+    questions.push_back(fmt::format("__builtin_offsetof({}, {})", type_name, each.path));
+    questions.push_back(fmt::format("sizeof({})", member(each.path)));
+    questions.push_back(fmt::format("clpipe_code({})", member(each.path)));
+  }
+  const Answers answers = ask(questions);
+  for (size_t k = 0; k < fields.size(); ++k) {
+    const auto& [field, path, offset] = fields[k];
+    const std::optional<uint64_t> real_offset = answers[3 * k];
+    if (!real_offset) continue;
+    uint64_t code = answers[3 * k + 2].value_or(0);
+    // One declared extent stands for all those of `float m[4][4]`.
+    for (std::string inner = path + "[0]"; code == 0 && field->count && !field->type.is_struct();
+         inner += "[0]") {
+      const std::optional<uint64_t> inner_code = ask({fmt::format("clpipe_code({})", member(inner))}).front();
+      if (!inner_code) break;
+      code = *inner_code;
+    }
+    if (const auto other = other_field_type(*field, code, answers[3 * k + 1].value_or(0))) {
+      return fmt::format("field '{}' is {} in the kernel's {}, but {} in the pipeline's {}", path, *other,
+                         type_name, field_type_text(field->type, field->count), declared.name());
+    }
+    if (*real_offset != offset) {
+      return fmt::format("field '{}' is at byte {} of the kernel's {}, but at byte {} of the pipeline's {}",
+                         path, *real_offset, type_name, offset, declared.name());
+    }
+  }
+  return std::nullopt;
+}
+
+TypeProbe::Answers TypeProbe::ask(const std::vector<std::string>& questions) const {
+  if (questions.empty()) return {};
+  Digest digest;
+  digest.add_field(key_);
+  for (const std::string& question : questions) digest.add_field(question);
+  const std::string key = digest.hex();
+  std::optional<std::vector<uint64_t>> values = decode_numbers(cache_.load(key).value_or(""));
+  if (!values || values->size() != questions.size()) {
+    values = run(questions);
+    cache_.store(key, encode_numbers(*values));
+  }
+  Answers answers;
+  for (const uint64_t value : *values)
+    answers.push_back(value == 0 ? std::nullopt : std::optional(value - 1));
+  return answers;
+}
+
+/// Each value plus one, or 0. C has no way to ask whether a field exists, so each question has a line of its
+/// own, and those that the compiler objects to are dropped.
+std::vector<uint64_t> TypeProbe::run(std::vector<std::string> questions) const {
+  const auto lines_in = [](const std::string& text) {
+    return static_cast<size_t>(std::ranges::count(text, '\n'));
+  };
+  const std::string opening =
+      fmt::format("#line {} \"<clpipe>\"\n{}", lines_in(source_.text) + 2, probe_macros(source_)) +
+      "__kernel void clpipe_probe(__global unsigned long* clpipe_answers) {\n";
+  const size_t first_line = lines_in(source_.text) + lines_in(opening) + 1;
+  while (true) {
+    std::string appendix = opening;
+    for (size_t k = 0; k < questions.size(); ++k) {
+      appendix +=
+          questions[k].empty() ? "\n" : fmt::format("clpipe_answers[{}] = 1 + {};\n", k, questions[k]);
+    }
+    const BuildOutcome outcome = compile_source(device_, source_, appendix + "}\n");
+    if (outcome.program) return outcome.program->evaluate("clpipe_probe", questions.size());
+    bool dropped = false;
+    for (const LogEntry& entry : read_build_log(outcome.log)) {
+      const size_t k = entry.line - first_line;
+      if (entry.kind != LogEntry::Kind::error || k >= questions.size() || questions[k].empty()) continue;
+      questions[k].clear();
+      dropped = true;
+    }
+    if (!dropped) {
+      fail_run(source_.where, "the compiler cannot be asked about the kernel's types",
+               {std::string(trim(outcome.log))});
+    }
+  }
+}
+
+}  // namespace clpipe::core
