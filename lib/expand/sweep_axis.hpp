@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "expand/case.hpp"
+#include "expand/declarations.hpp"
+#include "pipeline/settable.hpp"
+
+namespace clpipe::core {
+
+/// Evaluates things before there is a case: with the values of `-p`, and with none for the axes.
+class Prospect {
+ public:
+  /// `open` are the axes. `device` may be null.
+  Prospect(Case base, const std::vector<std::pair<std::string, Settable>>& open, const DeviceInfo* device,
+           Diagnostics& warnings);
+
+  /// False if `action` came to need an axis. A mistake is thrown, and so is Unresolved.
+  bool evaluate(FunctionRef<void(Declarations&)> action) const;
+  /// The same within one case, in which all is known.
+  void evaluate_in(const Case& chosen, FunctionRef<void(Declarations&)> action) const;
+
+ private:
+  bool evaluate(const Case& chosen, FunctionRef<void(Declarations&)> action) const;
+
+  /// Each axis is set to a mistake in `trap_`, which shows whether anything asks for it.
+  Case base_;
+  SourceText trap_;
+  const DeviceInfo* device_;
+  Diagnostics& warnings_;
+};
+
+/// One value of an axis or of `-p`.
+struct AxisValue {
+  Setting setting;
+  /// In ids.
+  std::string label;
+  std::string spelling;
+  /// A number that depends on an axis, so that `setting.shown` is its spelling until there is a case.
+  bool varies = false;
+};
+
+/// Throws Unresolved if an axis's value asks about a device that is not there.
+AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
+                     const std::filesystem::path& folder, const Prospect& prospect, bool is_axis);
+
+/// The values that one name takes in one map of a sweep. Their labels differ.
+class SweepAxis {
+ public:
+  SweepAxis(const SweepSpec::Axis& spec, Settable kind, std::filesystem::path folder,
+            const Prospect& prospect);
+
+  const std::string& name() const { return name_.text; }
+  const Location& where() const { return name_.where; }
+  uint64_t size() const { return range_ ? range_->count : values_.size(); }
+  AxisValue operator[](uint64_t index) const;
+
+  /// Keeps only the values equal to `wanted`.
+  void narrow_to(const AxisValue& wanted);
+  /// Set if the values are numbers of one kind that depend on no axis; `number` then gives them.
+  std::optional<Kind> number_kind() const;
+  Number number(uint64_t index) const;
+
+ private:
+  void read_range(const SourceText& source, const Prospect& prospect);
+
+  Name name_;
+  Settable kind_;
+  std::filesystem::path folder_;
+  std::vector<AxisValue> values_;
+  std::optional<IntegerRange> range_;
+  Location range_where_;
+};
+
+}  // namespace clpipe::core

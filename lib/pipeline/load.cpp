@@ -1,0 +1,130 @@
+#include "pipeline/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "pipeline/sections.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// A file whose only such key is misspelled counts too, or a run of its folder would pass over it unseen.
+bool looks_runnable(const YamlDocument& document) {
+  if (document.root == nullptr) return false;
+  const Node& root = *document.root;
+  static const std::vector<std::string> keys = {"steps", "streams", "verify"};
+  const bool declares = root.find("memory") != nullptr || root.find("kernels") != nullptr;
+  return root.form == Node::Form::spoiled ||
+         std::any_of(root.entries.begin(), root.entries.end(), [&](const Node::Entry& entry) {
+           const std::string& key = entry.key->text();
+           return std::find(keys.begin(), keys.end(), key) != keys.end() ||
+                  (declares && !nearest(key, keys).empty());
+         });
+}
+
+/// Nothing else in a file of another version can be judged.
+void check_version(const Reader& reader, const Node& root) {
+  const Node::Entry* entry = root.find("version");
+  if (entry == nullptr) return;
+  const SourceText& version = reader.scalar(*entry->value, "'version'", "a number");
+  if (version.text == "1" || version.text == "1.0") return;
+  const bool is_later =
+      version.text.find_first_not_of("0123456789.") == std::string::npos && version.text > "1";
+  fail_input(
+      version.where,
+      is_later ? fmt::format("this file has version {} of the format, and this clpipe reads version 1",
+                             abridged(version.text))
+               : fmt::format("'version' must be 1, not '{}'", abridged(version.text)),
+      {is_later ? "install a newer clpipe" : "it is the version of the file format, and may be left out"});
+}
+
+std::string read_xfail(Reader& reader, const Node& node) {
+  const std::string& reason = reader.plain_text(node, "'xfail'").text;
+  const std::string word = lower_case(trim(reason));
+  if (word.empty() || word == "false" || word == "no" || word == "null" || word == "~") {
+    fail_input(node.where(),
+               "'xfail' takes the reason why the checks fail; if they should pass, leave it out");
+  }
+  return reason;
+}
+
+void read_settings(Reader& reader, const KeyedMap& map) {
+  Pipeline& pipeline = reader.pipeline;
+  map.with("name", [&](const Node& value) {
+    const std::string_view name = trim(reader.plain_text(value, "'name'").text);
+    if (name.empty()) fail_input(value.where(), "this name is empty; leave it out to use the file's name");
+    pipeline.name = name;
+  });
+  map.with("description", [&](const Node& value) { reader.scalar(value, "'description'", "text"); });
+  map.with("requires",
+           [&](const Node& value) { pipeline.requirements = reader.expressions(value, "a requirement"); });
+  map.with("xfail", [&](const Node& value) { pipeline.xfail = read_xfail(reader, value); });
+  map.get("seed", pipeline.seed);
+  map.get("timeout", pipeline.timeout);
+}
+
+void read_document(Reader& reader, const YamlDocument& document, Includes& includes) {
+  if (document.root == nullptr) fail_input(document.where, "this document is empty; remove its '---'");
+  const Node& root = *document.root;
+  Pipeline& pipeline = reader.pipeline;
+  check_version(reader, root);
+  const KeyedMap map(reader, root, section_of("pipeline"));
+  pipeline.lost_declarations = !map.is_complete();
+  read_settings(reader, map);
+  read_declarations(reader, includes.layers(reader, {&root, reader.folder}));
+  pipeline.steps = read_body(reader, map);
+  map.with("verify", [&](const Node& value) { pipeline.verify = read_checks(reader, value); });
+  map.with("sweep", [&](const Node& value) { read_sweep(reader, value); });
+  if (pipeline.steps.empty() && pipeline.verify.empty() && map.is_sound() && !document.has_mistakes) {
+    reader.mistakes.error(
+        document.where, "this pipeline has nothing to run or check",
+        {"give it 'steps', 'streams' or 'verify'; a file of declarations is used with 'include'"});
+  }
+}
+
+void load_documents(const YamlFile& file, const std::filesystem::path& path, Mistakes& mistakes,
+                    LoadedFile& loaded) {
+  loaded.is_runnable = std::any_of(file.documents.begin(), file.documents.end(), looks_runnable);
+  if (file.documents.empty()) {
+    fail_input({}, fmt::format("'{}' holds no pipeline: it is empty, or all comments", path.string()));
+  }
+  Includes includes(file.weight);
+  std::set<std::string> names;
+  for (const YamlDocument& document : file.documents) {
+    const std::string number = fmt::format("#{}", loaded.pipelines.size() + 1);
+    auto pipeline = std::make_shared<Pipeline>();
+    pipeline->name = path.stem().string() + (file.documents.size() > 1 ? number : "");
+    pipeline->path = path;
+    pipeline->where = document.where;
+    Reader reader(*pipeline, mistakes);
+    reader.folder = file.folder;
+    const size_t before = mistakes.count();
+    if (!mistakes.attempt([&] { read_document(reader, document, includes); }))
+      pipeline->lost_declarations = true;
+    pipeline->broken = document.has_mistakes || mistakes.count() != before;
+    while (!names.insert(pipeline->name).second) pipeline->name += number;
+    loaded.pipelines.push_back(std::move(pipeline));
+  }
+}
+
+}  // namespace
+
+LoadedFile load_text(std::string text, const std::filesystem::path& path, Diagnostics& diagnostics) {
+  LoadedFile loaded;
+  Mistakes mistakes(diagnostics);
+  diagnostics.attempt(
+      [&] { load_documents(*parse_yaml(std::move(text), path, mistakes), path, mistakes, loaded); });
+  return loaded;
+}
+
+LoadedFile load_file(const std::filesystem::path& path, Diagnostics& diagnostics) {
+  LoadedFile loaded;
+  diagnostics.attempt([&] { loaded = load_text(read_file(path, largest_yaml_file), path, diagnostics); });
+  return loaded;
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+
+namespace clpipe::core {
+
+/// Counts the mistakes of one file and its includes, and passes on as many as anyone would read.
+class Mistakes {
+ public:
+  explicit Mistakes(Diagnostics& sink) : sink_(sink) {}
+
+  void error(Location where, std::string message, std::vector<std::string> notes = {});
+  void warn(Location where, std::string message, std::vector<std::string> notes = {});
+  /// For a part that is spoiled by a mistake which has had its message.
+  void count_silently() { ++count_; }
+  /// A part is sound if this is the same before and after reading it.
+  size_t count() const { return count_; }
+
+  /// Runs `action`, keeps the mistake that it may throw, and says whether it finished.
+  template <class Action>
+  bool attempt(Action&& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& thrown) {
+      error(thrown.diagnostic().where, thrown.diagnostic().message, thrown.diagnostic().notes);
+    } catch (const Unresolved&) {
+      count_silently();
+    }
+    return false;
+  }
+
+ private:
+  Diagnostics& sink_;
+  size_t count_ = 0;
+  size_t shown_ = 0;
+  size_t warnings_ = 0;
+};
+
+/// A change that mends a file: `text` in place of the bytes from `begin` to `end`.
+struct Edit {
+  size_t begin = 0;
+  size_t end = 0;
+  std::string text;
+};
+
+/// A note that shows a line with `edits` made. They are in order and do not overlap.
+std::string mended_line(const SourceFile& file, const std::vector<Edit>& edits);
+/// `text` as a quoted YAML scalar on one line.
+std::string in_quotes(std::string_view text);
+/// The start of a user's text, short enough for a message.
+std::string abridged(std::string_view text);
+
+}  // namespace clpipe::core

@@ -1,0 +1,79 @@
+#include "pipeline/sections.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// Flattens nested lists, and notes whether they make a full grid.
+void gather_values(Reader& reader, const Node& node, size_t depth, DataSpec::List& list) {
+  if (!node.is_list()) {
+    list.ragged = list.ragged || depth != list.extents.size();
+    reader.mistakes.attempt([&] { list.values.push_back(reader.expression(node, "a value in a list")); });
+    return;
+  }
+  if (depth == list.extents.size() && list.values.empty()) list.extents.push_back(node.items.size());
+  list.ragged = list.ragged || depth >= list.extents.size() || list.extents[depth] != node.items.size();
+  for (const Node* item : node.items) gather_values(reader, *item, depth + 1, list);
+}
+
+DataSpec::List read_values(Reader& reader, const Node& node) {
+  DataSpec::List list;
+  list.values.reserve(node.items.size());
+  const size_t before = reader.mistakes.count();
+  gather_values(reader, node, 0, list);
+  if (reader.mistakes.count() != before) throw Unresolved();
+  if (list.ragged) list.extents.resize(1);
+  return list;
+}
+
+DataSpec::Repeat read_repeat(Reader& reader, const Node& node) {
+  DataSpec::Repeat repeat{read_values(reader, node).values};
+  if (repeat.values.empty()) fail_input(node.where(), "'repeat' needs at least one value");
+  return repeat;
+}
+
+DataSpec::Fields read_fields(Reader& reader, const Node& node) {
+  DataSpec::Fields fields;
+  if (reader.map(node, "'fields'").empty()) fail_input(node.where(), "'fields' needs at least one field");
+  for (const Node::Entry& entry : node.entries) {
+    reader.mistakes.attempt([&] {
+      fields.data.push_back(read_data(reader, *entry.value, "a field's data"));
+      fields.names.push_back(reader.name(*entry.key, "a field"));
+    });
+  }
+  return fields;
+}
+
+DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
+  DataSpec::File file;
+  map.with("file", [&](const Node& value) { file.path = reader.path(value, "'file'"); });
+  file.format = map.choice<FileFormat>("format");
+  map.get("offset", file.offset);
+  map.get("count", file.count);
+  return file;
+}
+
+}  // namespace
+
+DataSpec read_data(Reader& reader, const Node& node, std::string_view what) {
+  if (node.is_list()) return {read_values(reader, node), node.where()};
+  if (!node.is_map()) return {reader.expression(node, what), node.where()};
+  const Section& section = reader.pick(node, "data", std::string(what) + " in { }");
+  const KeyedMap map(reader, node, section);
+  const std::string_view form = section.keys[0].name;
+  DataSpec data{.where = node.where()};
+  map.with(form, [&](const Node& value) {
+    if (form == "repeat") {
+      data.form = read_repeat(reader, value);
+    } else if (form == "fields") {
+      data.form = read_fields(reader, value);
+    } else if (form == "file") {
+      data.form = read_data_file(reader, map);
+    } else {
+      data.form = DataSpec::Bytes{reader.text(value, form == "hex" ? "'hex'" : "'text'"), form == "hex"};
+    }
+  });
+  map.require_sound();
+  return data;
+}
+
+}  // namespace clpipe::core

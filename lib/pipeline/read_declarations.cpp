@@ -1,0 +1,245 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "pipeline/sections.hpp"
+
+namespace clpipe::core {
+namespace {
+
+enum class Sort : uint8_t { param, constant, define, type, memory, kernel };
+
+struct SortWords {
+  std::string_view key;
+  std::string_view noun;
+};
+constexpr std::array<SortWords, 6> sort_words = {{{"params", "a param"},
+                                                  {"constants", "a constant"},
+                                                  {"defines", "a define"},
+                                                  {"types", "a type"},
+                                                  {"memory", "memory"},
+                                                  {"kernels", "a kernel"}}};
+
+std::string_view noun_of(Sort sort) { return sort_words[static_cast<size_t>(sort)].noun; }
+
+/// Kernels have names of their own. Only kernel source sees a define, and it sees no param or memory.
+bool share_names(Sort one, Sort other) {
+  if (one == other) return true;
+  if (one == Sort::kernel || other == Sort::kernel) return false;
+  if (other == Sort::define) std::swap(one, other);
+  return one != Sort::define || other == Sort::constant || other == Sort::type;
+}
+
+struct Declared {
+  Sort sort = Sort::param;
+  Node::Entry entry;
+  const Layer* layer = nullptr;
+  /// A second declaration of the name leaves it in doubt which is meant.
+  bool is_contested = false;
+};
+
+/// Picks the declaration that wins for each name.
+class Roster {
+ public:
+  explicit Roster(Reader& reader) : reader_(reader) {}
+
+  void add(const Layer& layer, bool substitutions_only) {
+    for (const Node::Entry& section : layer.map->entries) {
+      const auto* words = std::find_if(sort_words.begin(), sort_words.end(), [&](const SortWords& each) {
+        return each.key == section.key->text();
+      });
+      if (words == sort_words.end()) continue;
+      const auto sort = static_cast<Sort>(words - sort_words.begin());
+      if (substitutions_only && (sort < Sort::constant || sort > Sort::type)) continue;
+      const bool is_whole = reader_.mistakes.attempt([&] {
+        for (const Node::Entry& entry : reader_.map(*section.value, fmt::format("'{}'", words->key))) {
+          claim({sort, entry, &layer});
+        }
+      });
+      if (!is_whole || section.value->is_partial) reader_.pipeline.lost_declarations = true;
+    }
+  }
+
+  /// Included files first, and each file in its own order.
+  std::vector<Declared> winners() && {
+    std::stable_sort(winners_.begin(), winners_.end(),
+                     [](const Declared& a, const Declared& b) { return a.layer > b.layer; });
+    return std::move(winners_);
+  }
+
+ private:
+  void claim(const Declared& declared) {
+    const Node& key = *declared.entry.key;
+    std::vector<size_t>& holders = by_name_[key.text()];
+    for (const size_t index : holders) {
+      Declared& holder = winners_[index];
+      if (!share_names(holder.sort, declared.sort)) continue;
+      if (holder.layer != declared.layer) return;
+      holder.is_contested = true;
+      reader_.mistakes.error(key.where(),
+                             fmt::format("'{}' is already declared as {}, on line {}", abridged(key.text()),
+                                         noun_of(holder.sort), holder.entry.key->where().line()));
+      return;
+    }
+    holders.push_back(winners_.size());
+    winners_.push_back(declared);
+  }
+
+  Reader& reader_;
+  std::vector<Declared> winners_;
+  std::unordered_map<std::string_view, std::vector<size_t>> by_name_;
+};
+
+void read_param(Reader& reader, const Node& node, ValueDecl& param) {
+  if (node.is_list()) {
+    fail_input(node.where(), "a param has one value",
+               {"to try several, list them under 'sweep'; for an array, declare memory with 'init'"});
+  }
+  if (!node.is_map()) {
+    try {
+      param.value = reader.expression(node, "a param");
+    } catch (Error& error) {
+      if (node.text().find_first_of("./") != std::string::npos &&
+          node.text().find(' ') == std::string::npos) {
+        error.add_note(fmt::format("if it is text, write {{text: {}}}", abridged(node.text())));
+      }
+      throw;
+    }
+    return;
+  }
+  const KeyedMap map(reader, node, section_of("text_param"));
+  map.with("text",
+           [&](const Node& value) { param.value = PathSpec{reader.text(value, "'text'"), reader.folder}; });
+}
+
+void read_constant(Reader& reader, const Node& node, ValueDecl& constant) {
+  if (node.is_map() && node.find("text") != nullptr) {
+    fail_input(node.where(), "a constant is a number; text for the kernel source goes under 'defines'");
+  }
+  constant.value = reader.expression(node, "a constant");
+}
+
+void read_define(Reader& reader, const Node& node, DefineDecl& define) {
+  define.text = reader.text(node, "a define");
+}
+
+SourceText part_of(const SourceText& whole, size_t begin, size_t end) {
+  const std::vector<uint32_t> offsets = whole.file_offsets();
+  return {whole.text.substr(begin, end - begin),
+          {whole.where.file, offsets[begin], offsets[end] - offsets[begin]}};
+}
+
+TypeDecl::Member read_member(Reader& reader, const Node::Entry& entry) {
+  TypeDecl::Member member{reader.name(*entry.key, "a field")};
+  if (!is_identifier(member.name.text)) {
+    const bool is_array = member.name.text.ends_with(']');
+    fail_input(member.name.where, fmt::format("'{}' cannot name a field", abridged(member.name.text)),
+               {is_array ? "an array's length goes with its type, as in links: \"int[4]\""
+                         : "use the name that the kernel's struct has"});
+  }
+  const SourceText& type = reader.scalar(*entry.value, "a field's type", "a name");
+  const size_t open = type.text.find('[');
+  if (open == std::string::npos) {
+    member.type = reader.type_name(type);
+    return member;
+  }
+  if (!type.text.ends_with(']') || type.text.find("][") != std::string::npos) {
+    fail_input(type.where, "an array field has one length in brackets, as in int[4] or int[2 * 3]");
+  }
+  member.type = reader.type_name(part_of(type, 0, open));
+  member.count = reader.expression(part_of(type, open + 1, type.text.size() - 1));
+  return member;
+}
+
+void read_type(Reader& reader, const Node& node, TypeDecl& type) {
+  if (!node.is_map()) {
+    type.type = reader.type_name(reader.scalar(node, "a type", "a name, a 'vector' or a 'struct'"));
+    return;
+  }
+  const KeyedMap map(reader, node, reader.pick(node, "type", "a type"));
+  map.with("vector", [&](const Node& element) {
+    TypeDecl::Vector vector{reader.type_name(reader.scalar(element, "'vector'", "a type's name"))};
+    map.get("width", vector.width);
+    type.type = std::move(vector);
+  });
+  map.with("struct", [&](const Node& fields) {
+    std::vector<TypeDecl::Member> members;
+    if (reader.map(fields, "'struct'").empty())
+      fail_input(fields.where(), "a struct needs at least one field");
+    for (const Node::Entry& entry : fields.entries) {
+      reader.mistakes.attempt([&] { members.push_back(read_member(reader, entry)); });
+    }
+    type.type = std::move(members);
+  });
+}
+
+void read_memory(Reader& reader, const Node& node, MemoryDecl& memory) {
+  const KeyedMap map(reader, node, section_of("memory"));
+  map.with("type", [&](const Node& value) {
+    if (value.is_map())
+      fail_input(value.where(), "'type' takes a name; declare a vector or a struct under 'types'");
+    memory.type = reader.type_name(reader.scalar(value, "'type'", "a type's name"));
+  });
+  map.get("shape", memory.shape, 4);
+  map.with("init", [&](const Node& value) { memory.init = read_data(reader, value, "'init'"); });
+  memory.image = map.choice<ImageValues>("image");
+}
+
+Name declared_name(const Reader& reader, const Declared& declared) {
+  const Node& key = *declared.entry.key;
+  // Neither is seen by expressions, so no word is reserved.
+  const bool is_free =
+      declared.sort == Sort::kernel || (declared.sort == Sort::define && is_identifier(key.text()));
+  return is_free ? reader.name(key, noun_of(declared.sort)) : reader.new_name(key, noun_of(declared.sort));
+}
+
+template <class Declaration>
+void declare(Reader& reader, const Declared& declared, std::vector<Declaration>& into,
+             void (*read)(Reader&, const Node&, Declaration&)) {
+  Declaration declaration{{declared.entry.key->text(), declared.entry.key->where()}};
+  const size_t before = reader.mistakes.count();
+  // Uses of a name such as `my-buffer` fall apart into other names.
+  if (!reader.mistakes.attempt([&] { declared_name(reader, declared); }))
+    reader.pipeline.lost_declarations = true;
+  reader.mistakes.attempt([&] { read(reader, *declared.entry.value, declaration); });
+  declaration.broken = declared.is_contested || reader.mistakes.count() != before;
+  into.push_back(std::move(declaration));
+}
+
+void declare_all(Reader& reader, const std::vector<Declared>& winners, Substitutions& substitutions) {
+  const std::filesystem::path own_folder = reader.folder;
+  for (const Declared& each : winners) {
+    reader.folder = each.layer->folder;
+    switch (each.sort) {
+      case Sort::param: declare(reader, each, reader.pipeline.params, read_param); break;
+      case Sort::constant: declare(reader, each, substitutions.constants, read_constant); break;
+      case Sort::define: declare(reader, each, substitutions.defines, read_define); break;
+      case Sort::type: declare(reader, each, substitutions.types, read_type); break;
+      case Sort::memory: declare(reader, each, reader.pipeline.memory, read_memory); break;
+      case Sort::kernel: declare(reader, each, reader.pipeline.kernels, read_kernel); break;
+    }
+  }
+  reader.folder = own_folder;
+}
+
+}  // namespace
+
+void read_declarations(Reader& reader, const std::vector<Layer>& layers) {
+  Roster roster(reader);
+  for (const Layer& layer : layers) roster.add(layer, false);
+  declare_all(reader, std::move(roster).winners(), reader.pipeline.substitutions);
+}
+
+Substitutions read_substitutions(Reader& reader, const Node& kernel) {
+  const Layer layer{&kernel, reader.folder};
+  Roster roster(reader);
+  roster.add(layer, true);
+  Substitutions substitutions;
+  declare_all(reader, std::move(roster).winners(), substitutions);
+  return substitutions;
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "pipeline/sections.hpp"
+
+namespace clpipe::core {
+namespace {
+
+SamplerMode read_sampler(Reader& reader, const Node& node) {
+  const KeyedMap map(reader, node, section_of("sampler_mode"));
+  SamplerMode mode;
+  mode.normalized = map.choice<bool>("coords").value_or(mode.normalized);
+  mode.address = map.choice<SamplerMode::Address>("address").value_or(mode.address);
+  mode.linear = map.choice<bool>("filter").value_or(mode.linear);
+  return mode;
+}
+
+bool spells_null(const Node& node) {
+  const std::string& text = node.text();
+  return node.is_scalar() &&
+         (text == "null" || (node.is_plain && (text == "~" || text == "NULL" || text == "Null")));
+}
+
+ArgumentSpec read_argument(Reader& reader, const Node& node) {
+  ArgumentSpec argument{.where = node.where()};
+  if (spells_null(node)) {
+    argument.value = ArgumentSpec::Null{};
+  } else if (node.is_list()) {
+    argument.value = reader.expressions(node, "a vector's lane");
+  } else if (!node.is_map()) {
+    argument.value = reader.expression(node, "an argument");
+  } else {
+    const Section& section = reader.pick(node, "argument", "an argument in { }");
+    const KeyedMap map(reader, node, section);
+    map.with(section.id, [&](const Node& value) {
+      const std::string what = fmt::format("'{}'", section.id);
+      if (section.id == "sampler") {
+        argument.value = read_sampler(reader, value);
+      } else if (section.id == "reinterpret") {
+        argument.value = ArgumentSpec::Reinterpret{reader.expression(value, what)};
+      } else {
+        argument.value = ArgumentSpec::Local{reader.expression(value, what), section.id == "local_bytes"};
+      }
+    });
+  }
+  return argument;
+}
+
+void read_arguments(Reader& reader, const Node& node, LaunchSpec& launch) {
+  launch.args_where = node.where();
+  if (node.is_scalar()) {
+    const Location& where = node.where();
+    std::vector<std::string> notes;
+    if (node.is_plain) {
+      notes.push_back(
+          mended_line(*where.file, {{where.offset, where.offset + where.length, "[" + node.text() + "]"}}));
+    }
+    fail_input(where, "'args' must be a list in order, or a map by parameter name", notes);
+  }
+  if (node.is_list()) {
+    launch.args_in_order = true;
+    launch.args = reader.each(node, [&](const Node& item) { return read_argument(reader, item); });
+    return;
+  }
+  for (const Node::Entry& entry : reader.map(node, "'args'")) {
+    reader.mistakes.attempt([&] {
+      launch.args.push_back(read_argument(reader, *entry.value));
+      launch.args.back().name = reader.name(*entry.key, "a parameter");
+    });
+  }
+}
+
+void read_access(Reader& reader, const Node& node, KernelDecl& kernel) {
+  for (const Node::Entry& entry : reader.map(node, "'access'")) {
+    reader.mistakes.attempt([&] {
+      const auto access =
+          static_cast<Access>(reader.choice(*entry.value, *section_of("kernel").find("access")));
+      kernel.access.push_back({reader.name(*entry.key, "a parameter"), access});
+    });
+  }
+}
+
+}  // namespace
+
+LaunchSpec read_launch(Reader& reader, const KeyedMap& map) {
+  LaunchSpec launch;
+  map.exclude("global", "groups", "'groups' times 'local' gives the global size");
+  map.get("global", launch.global, 3);
+  map.get("groups", launch.groups, 3);
+  map.get("local", launch.local, 3);
+  map.get("offset", launch.offset, 3);
+  map.with("args", [&](const Node& value) { read_arguments(reader, value, launch); });
+  return launch;
+}
+
+void read_kernel(Reader& reader, const Node& node, KernelDecl& kernel) {
+  if (node.is_scalar() && node.text().ends_with(".cl")) {
+    fail_input(node.where(), fmt::format("a kernel is a map; write {{file: {}}}", abridged(node.text())));
+  }
+  const KeyedMap map(reader, node, section_of("kernel"));
+  const auto paths = [&](const Node& value, std::string_view what) {
+    return reader.each(value, [&](const Node& item) { return reader.path(item, what); });
+  };
+  kernel.folder = reader.folder;
+  map.exclude("file", "source", "to share helper functions, #include their file from the source");
+  if (!map.has("file") && !map.has("source") && map.is_complete()) {
+    reader.mistakes.error(kernel.name.where,
+                          fmt::format("kernel '{}' needs 'file' or 'source'", abridged(kernel.name.text)));
+  }
+  map.with("file", [&](const Node& value) {
+    kernel.files = paths(value, "'file'");
+    if (kernel.files.empty()) fail_input(value.where(), "'file' needs at least one path");
+  });
+  map.with("source", [&](const Node& value) { kernel.source = reader.scalar(value, "'source'", "text"); });
+  map.get("entry", kernel.entry);
+  map.get("options", kernel.options);
+  map.with("include_dirs", [&](const Node& value) { kernel.include_dirs = paths(value, "'include_dirs'"); });
+  map.with("access", [&](const Node& value) { read_access(reader, value, kernel); });
+  kernel.substitutions = read_substitutions(reader, node);
+  kernel.launch = read_launch(reader, map);
+}
+
+}  // namespace clpipe::core

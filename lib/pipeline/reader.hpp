@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "pipeline/keys.hpp"
+#include "pipeline/model.hpp"
+#include "pipeline/tree.hpp"
+
+namespace clpipe::core {
+
+/// Reads one document's values. Each call throws for a value of the wrong form, and `what` names the
+/// value in that message, as in `'shape'` or `a step`.
+class Reader {
+ public:
+  Reader(Pipeline& target, Mistakes& sink) : pipeline(target), mistakes(sink) {}
+
+  const SourceText& scalar(const Node& node, std::string_view what, std::string_view wanted) const;
+  const std::vector<const Node*>& list(const Node& node, std::string_view what) const;
+  const std::vector<Node::Entry>& map(const Node& node, std::string_view what);
+
+  Expression expression(const SourceText& source);
+  Expression expression(const Node& node, std::string_view what);
+  /// Text in which `${` means nothing.
+  const SourceText& plain_text(const Node& node, std::string_view what);
+  Template text(const Node& node, std::string_view what);
+  PathSpec path(const Node& node, std::string_view what);
+  Name name(const Node& node, std::string_view what) const;
+  Name type_name(const SourceText& source);
+  /// A name that the file declares here. `what` is such as `a param`.
+  Name new_name(const Node& node, std::string_view what) const;
+  /// The index of the value among the key's choices.
+  size_t choice(const Node& node, const Key& key) const;
+
+  /// Calls `read` with each item of a list, or with a lone value. It reports the mistakes of all, and then
+  /// throws if there were any.
+  template <class Read>
+  auto each(const Node& node, Read&& read) {
+    std::vector<std::invoke_result_t<Read, const Node&>> values;
+    const size_t before = mistakes.count();
+    if (!node.is_list()) values.push_back(read(node));
+    for (const Node* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });
+    if (mistakes.count() != before) throw Unresolved();
+    return values;
+  }
+  std::vector<Expression> expressions(const Node& node, std::string_view what);
+
+  /// The section of `form` whose first key the map has.
+  const Section& pick(const Node& node, std::string_view form, std::string_view what) const;
+
+  Pipeline& pipeline;
+  Mistakes& mistakes;
+  /// Of the file that is being read.
+  std::filesystem::path folder;
+  std::set<std::string> stream_names;
+
+ private:
+  void mention(const Expression& expression);
+};
+
+/// A map with the keys of a Section. Making one reports the keys that are unknown or missing.
+class KeyedMap {
+ public:
+  KeyedMap(Reader& reader, const Node& node, const Section& section);
+
+  const Node* key(std::string_view name) const;
+  bool has(std::string_view name) const { return key(name) != nullptr; }
+  /// False if a key that is not here may be, misspelled or cut off.
+  bool is_complete() const { return is_complete_; }
+  /// Whether there has been no mistake since this was made.
+  bool is_sound() const { return reader_.mistakes.count() == mistakes_before_; }
+  /// Throws Unresolved unless it is sound.
+  void require_sound() const;
+  /// Reports it if the map has both.
+  void exclude(std::string_view one, std::string_view other, std::string_view reason) const;
+
+  /// If the key is there, calls `read` with its value and keeps the mistake that this may throw.
+  template <class Read>
+  void with(std::string_view name, Read&& read) const {
+    if (const Node::Entry* entry = node_.find(name)) reader_.mistakes.attempt([&] { read(*entry->value); });
+  }
+
+  /// Each leaves `out` as it is if the key is absent or wrong.
+  void get(std::string_view name, Expression& out) const;
+  void get(std::string_view name, std::optional<Expression>& out) const;
+  void get(std::string_view name, std::optional<Template>& out) const;
+  /// One value, or a list of 1 to `most`.
+  void get(std::string_view name, std::vector<Expression>& out, size_t most) const;
+  /// For a key whose choices are in the order of the values of `Choice`.
+  template <class Choice>
+  std::optional<Choice> choice(std::string_view name) const {
+    std::optional<Choice> chosen;
+    with(name, [&](const Node& value) {
+      chosen = static_cast<Choice>(reader_.choice(value, *section_.find(name)));
+    });
+    return chosen;
+  }
+
+ private:
+  void report_unknown(const Node& key) const;
+
+  Reader& reader_;
+  const Node& node_;
+  const Section& section_;
+  size_t mistakes_before_;
+  bool is_complete_ = true;
+};
+
+}  // namespace clpipe::core

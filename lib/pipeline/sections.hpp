@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/reader.hpp"
+
+namespace clpipe::core {
+
+/// A pipeline's own top level, or an included file's.
+struct Layer {
+  const Node* map = nullptr;
+  std::filesystem::path folder;
+};
+
+/// Reads each included file once for all the documents of a file.
+class Includes {
+ public:
+  /// `own` is the weight of the including file, to which the included ones add.
+  explicit Includes(Weight own) : weight_(own) {}
+
+  /// The document and all that it includes; an earlier one wins over a later one.
+  std::vector<Layer> layers(Reader& reader, const Layer& document);
+
+ private:
+  struct Walk;
+  void add(Walk& walk, const Layer& layer);
+  void follow(Walk& walk, const std::filesystem::path& path, const Location& where);
+
+  /// Null for one that could not be read.
+  std::map<std::filesystem::path, std::unique_ptr<const YamlFile>> files_;
+  Weight weight_;
+};
+
+/// Fills the pipeline's params, substitutions, memory and kernels.
+void read_declarations(Reader& reader, const std::vector<Layer>& layers);
+/// A kernel's own.
+Substitutions read_substitutions(Reader& reader, const Node& kernel);
+void read_kernel(Reader& reader, const Node& node, KernelDecl& kernel);
+LaunchSpec read_launch(Reader& reader, const KeyedMap& map);
+DataSpec read_data(Reader& reader, const Node& node, std::string_view what);
+/// These two leave out what has a mistake. The steps are those of `steps` or `streams`.
+std::vector<CheckSpec> read_checks(Reader& reader, const Node& node);
+std::vector<StepSpec> read_body(Reader& reader, const KeyedMap& map);
+void read_sweep(Reader& reader, const Node& node);
+
+}  // namespace clpipe::core
