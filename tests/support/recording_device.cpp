@@ -1,0 +1,409 @@
+#include "support/recording_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+#include <stdexcept>
+
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+using Touch = RecordingDevice::Touch;
+using CommandKind = RecordingDevice::Command::Kind;
+
+void require_of_caller(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(fmt::format("the recording device was misused: {}", rule));
+}
+
+struct FakeStorage {
+  size_t id = 0;
+  std::shared_ptr<std::byte> bytes;
+  bool is_shared = false;
+  bool is_image = false;
+  bool is_mapped = false;
+};
+
+struct FakeView {
+  std::shared_ptr<FakeStorage> storage;
+  Range range;
+  bool is_part = false;
+
+  Range whole() const { return {0, range.size()}; }
+  Touch touch(Range bytes) const { return {storage->id, {range.begin + bytes.begin, range.begin + bytes.end}}; }
+  std::span<std::byte> at(Range bytes) const {
+    require_of_caller(bytes.begin <= bytes.end && whole().contains(bytes), "a range is outside its buffer");
+    require_of_caller(!storage->is_mapped, "a command uses a mapped buffer");
+    return {storage->bytes.get() + range.begin + bytes.begin, bytes.size()};
+  }
+};
+
+/// A kernel holds its view weakly, since a driver's kernel does not keep its arguments alive either.
+struct FakeBuffer final : Buffer {
+  explicit FakeBuffer(FakeView made) : view(std::make_shared<FakeView>(std::move(made))) {}
+  std::shared_ptr<FakeView> view;
+};
+
+FakeView& view_of(Buffer& buffer) { return *dynamic_cast<FakeBuffer&>(buffer).view; }
+
+/// Not zeros, which code might come to rely on.
+std::shared_ptr<std::byte> fresh_bytes(size_t size) {
+  static constexpr std::align_val_t alignment{128};
+  std::shared_ptr<std::byte> bytes(static_cast<std::byte*>(::operator new(size, alignment)),
+                                   [](std::byte* held) { ::operator delete(held, alignment); });
+  std::memset(bytes.get(), 0xcd, size);
+  return bytes;
+}
+
+Parameter parameter_from(std::string_view text) {
+  using Form = Parameter::Form;
+  const size_t gap = text.find_last_of(" *");
+  Parameter parameter{.name = std::string(text.substr(gap + 1))};
+  if (text.find('*') != std::string_view::npos) parameter.form = Form::global_pointer;
+  std::string words(text.substr(0, gap));
+  std::ranges::replace(words, '*', ' ');
+  for (std::string_view word : split(words, ' ')) {
+    if (word.starts_with("__")) word.remove_prefix(2);
+    if (word == "const" || word == "constant" || word == "read_only") {
+      if (word != "const" || parameter.form != Form::value) parameter.access = Access::read;
+      if (word == "constant") parameter.form = Form::constant_pointer;
+    } else if (word == "local") {
+      parameter.form = Form::local_pointer;
+    } else if (word == "restrict") {
+      parameter.is_restrict = true;
+    } else if (!word.empty() && word != "global" && word != "write_only") {
+      parameter.type_name = word;
+    }
+  }
+  if (parameter.type_name == "sampler_t") parameter.form = Form::sampler;
+  if (parameter.type_name.starts_with("image")) {
+    parameter.form = Form::image;
+    parameter.image_rank = parameter.type_name.at(5) - '0';
+  }
+  parameter.type = Type::builtin(parameter.type_name);
+  parameter.size = parameter.type ? parameter.type->size() : 0;
+  return parameter;
+}
+
+}  // namespace
+
+class RecordingDevice::FakeEvent final : public Event {
+ public:
+  FakeEvent(RecordingDevice& device, size_t queue, size_t command, bool timed)
+      : device_(device), queue_(queue), command_(command), timed_(timed) {}
+
+  size_t command() const { return command_; }
+
+  void wait() override {
+    device_.count_call("wait for an event");
+    device_.log.push_back({.kind = CommandKind::host_wait, .queue = queue_, .awaited = command_});
+  }
+
+  /// Each command takes a microsecond, in the order of the log.
+  Times times() const override {
+    device_.count_call("ask for times");
+    require_of_caller(timed_, "times are asked of a queue that is not timed");
+    return {1000 * (command_ + 1), 1000 * (command_ + 2)};
+  }
+
+ private:
+  RecordingDevice& device_;
+  size_t queue_;
+  size_t command_;
+  bool timed_;
+};
+
+class RecordingDevice::FakeKernel final : public Kernel {
+ public:
+  FakeKernel(RecordingDevice& device, Entry entry)
+      : device_(device), entry_(std::move(entry)), arguments_(entry_.signature.parameters.size()) {}
+
+  void set_value(size_t index, std::span<const std::byte> bytes) override {
+    const Parameter& parameter = entry_.signature.parameters.at(index);
+    require_of_caller(parameter.form == Parameter::Form::value && parameter.size == bytes.size(),
+                      "a value does not have its parameter's size");
+    set(index, {.bytes = {bytes.begin(), bytes.end()}});
+  }
+  void set_buffer(size_t index, Buffer* buffer) override {
+    if (buffer == nullptr) return set(index, {});
+    set(index, {.buffer = dynamic_cast<FakeBuffer&>(*buffer).view});
+  }
+  void set_local(size_t index, size_t bytes) override {
+    require_of_caller(bytes > 0, "local memory has no size");
+    set(index, {.bytes = std::vector<std::byte>(bytes)});
+  }
+  void set_sampler(size_t index, Sampler& /*sampler*/) override { set(index, {}); }
+  size_t max_work_group_size() const override { return device_.settings.max_work_group_size; }
+  size_t own_local_memory() const override { return 0; }
+
+  Command run(const LaunchSize& size) {
+    Command command{.kind = CommandKind::launch, .kernel = entry_.signature.name};
+    Launch launch{.size = size};
+    for (size_t k = 0; k < arguments_.size(); ++k) {
+      require_of_caller(arguments_[k].has_value(), "an argument is not set");
+      Argument& argument = *arguments_[k];
+      if (!argument.buffer) {
+        launch.arguments.emplace_back(argument.bytes);
+        continue;
+      }
+      const std::shared_ptr<FakeView> view = argument.buffer->lock();
+      require_of_caller(view != nullptr, "an argument's buffer is gone");
+      launch.arguments.push_back(view->at(view->whole()));
+      command.reads.push_back(view->touch(view->whole()));
+      if (entry_.signature.parameters[k].access != Access::read) command.writes.push_back(command.reads.back());
+    }
+    if (entry_.body) entry_.body(launch);
+    return command;
+  }
+
+ private:
+  struct Argument {
+    std::vector<std::byte> bytes;
+    std::optional<std::weak_ptr<FakeView>> buffer;
+  };
+
+  void set(size_t index, Argument argument) {
+    device_.count_call("set an argument");
+    ++device_.counts.arguments_set;
+    arguments_.at(index) = std::move(argument);
+  }
+
+  RecordingDevice& device_;
+  Entry entry_;
+  std::vector<std::optional<Argument>> arguments_;
+};
+
+class RecordingDevice::FakeProgram final : public Program {
+ public:
+  explicit FakeProgram(RecordingDevice& device) : device_(device) {}
+
+  std::vector<Signature> signatures() const override {
+    std::vector<Signature> all;
+    for (const auto& [name, entry] : device_.kernels_) all.push_back(entry.signature);
+    return all;
+  }
+  std::unique_ptr<Kernel> make_kernel(const std::string& name) override {
+    device_.count_call("make a kernel");
+    return std::make_unique<FakeKernel>(device_, device_.kernels_.at(name));
+  }
+  std::string binary() const override { return "a recorded program"; }
+  bool has_variables() const override { return device_.programs_have_variables; }
+  /// It knows nothing of types, so structs are compared by size alone.
+  std::vector<uint64_t> evaluate(const std::string& /*name*/, size_t count) override {
+    device_.count_call("ask about types");
+    return std::vector<uint64_t>(count);
+  }
+
+ private:
+  RecordingDevice& device_;
+};
+
+class RecordingDevice::FakeQueue final : public Queue {
+ public:
+  FakeQueue(RecordingDevice& device, bool timed) : device_(device), id_(device.queues_made_++), timed_(timed) {}
+
+  void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
+    device_.count_call("launch");
+    for (size_t axis = 0; axis < size.rank; ++axis) {
+      const bool divides = size.local[0] == 0 || (size.local[axis] > 0 && size.global[axis] % size.local[axis] == 0);
+      require_of_caller(size.global[axis] > 0 && divides, "a launch's sizes do not fit");
+    }
+    add(dynamic_cast<FakeKernel&>(kernel).run(size), done);
+  }
+
+  void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) override {
+    device_.count_call("fill");
+    const size_t step = pattern.size();
+    require_of_caller(std::has_single_bit(step) && step <= 128 && bytes.begin % step == 0 && bytes.end % step == 0,
+                      "a fill's pattern does not fit");
+    const FakeView& view = plain_view_of(buffer);
+    const std::span<std::byte> target = view.at(bytes);
+    for (size_t at = 0; at < target.size(); at += step) std::memcpy(&target[at], pattern.data(), step);
+    add({.kind = CommandKind::fill, .writes = {view.touch(bytes)}}, done);
+  }
+
+  void copy(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) override {
+    device_.count_call("copy");
+    const FakeView& source = plain_view_of(from);
+    const FakeView& target = plain_view_of(to);
+    require_of_caller(&source != &target || shape.rows < 2 || shape.from_pitch == shape.to_pitch,
+                      "a copy within one buffer has two pitches");
+    Command command{.kind = CommandKind::copy};
+    for (size_t row = 0; row < shape.rows; ++row) {
+      const size_t read_at = shape.from_offset + row * shape.from_pitch;
+      const size_t write_at = shape.to_offset + row * shape.to_pitch;
+      const Range read{read_at, read_at + shape.bytes};
+      const Range written{write_at, write_at + shape.bytes};
+      command.reads.push_back(source.touch(read));
+      command.writes.push_back(target.touch(written));
+      require_of_caller(!command.reads.back().overlaps(command.writes.back()), "a copy overlaps itself");
+      std::ranges::copy(source.at(read), target.at(written).begin());
+    }
+    add(std::move(command), done);
+  }
+
+  void write(Buffer& buffer, Range bytes, size_t unit, FunctionRef<void(size_t, std::span<std::byte>)> produce,
+             Token* done) override {
+    device_.count_call("write");
+    const FakeView& view = view_of(buffer);
+    in_chunks(view, bytes, unit, produce);
+    ++device_.counts.uploads;
+    device_.counts.bytes_uploaded += bytes.size();
+    add({.kind = CommandKind::write, .writes = {view.touch(bytes)}}, done);
+  }
+
+  void read(Buffer& buffer, Range bytes, size_t unit, FunctionRef<void(size_t, std::span<const std::byte>)> consume,
+            Token* done) override {
+    device_.count_call("read");
+    const FakeView& view = view_of(buffer);
+    in_chunks(view, bytes, unit, consume);
+    ++device_.counts.downloads;
+    device_.counts.bytes_downloaded += bytes.size();
+    add({.kind = CommandKind::read, .reads = {view.touch(bytes)}}, done);
+  }
+
+  void map(Buffer& shared) override { set_mapped(shared, CommandKind::map); }
+  void unmap(Buffer& shared) override { set_mapped(shared, CommandKind::unmap); }
+
+  Token record() override {
+    device_.count_call("record");
+    Token token;
+    add({.kind = CommandKind::record}, &token);
+    return token;
+  }
+  void wait(const Token& token) override {
+    device_.count_call("wait");
+    add({.kind = CommandKind::wait, .awaited = dynamic_cast<FakeEvent&>(*token).command()}, nullptr);
+  }
+  void flush() override {
+    device_.count_call("flush");
+    add({.kind = CommandKind::flush}, nullptr);
+  }
+  void finish() override {
+    device_.count_call("finish");
+    add({.kind = CommandKind::finish}, nullptr);
+  }
+
+ private:
+  static const FakeView& plain_view_of(Buffer& buffer) {
+    require_of_caller(!view_of(buffer).storage->is_image, "an image is filled or copied");
+    return view_of(buffer);
+  }
+
+  void add(Command command, Token* done) {
+    command.queue = id_;
+    command.made_event = done != nullptr;
+    if (done != nullptr) *done = std::make_shared<FakeEvent>(device_, id_, device_.log.size(), timed_);
+    device_.log.push_back(std::move(command));
+  }
+
+  void in_chunks(const FakeView& view, Range bytes, size_t unit,
+                 FunctionRef<void(size_t, std::span<std::byte>)> visit) const {
+    const bool is_image = view.storage->is_image;
+    require_of_caller(!is_image || bytes == view.whole(), "part of an image is moved");
+    const std::span<std::byte> all = view.at(bytes);
+    const size_t step = is_image ? all.size() : std::max<size_t>(device_.chunk_bytes / unit, 1) * unit;
+    for (size_t at = 0; at < all.size(); at += step) visit(at, all.subspan(at, std::min(step, all.size() - at)));
+  }
+
+  void set_mapped(Buffer& shared, CommandKind kind) {
+    device_.count_call(kind == CommandKind::map ? "map" : "unmap");
+    const FakeView& view = view_of(shared);
+    require_of_caller(view.storage->is_shared && !view.is_part, "a buffer that is not shared is mapped");
+    view.storage->is_mapped = kind == CommandKind::map;
+    add({.kind = kind, .writes = {view.touch(view.whole())}}, nullptr);
+  }
+
+  RecordingDevice& device_;
+  size_t id_;
+  bool timed_;
+};
+
+RecordingDevice::RecordingDevice()
+    : settings{.name = "recording device",
+               .platform = "clpipe's tests",
+               .compute_units = 4,
+               .max_work_group_size = 1024,
+               .max_work_item_sizes = {1024, 1024, 64},
+               .local_memory = uint64_t{64} << 10,
+               .global_memory = uint64_t{4} << 30,
+               .constant_memory = uint64_t{64} << 10,
+               .max_allocation = uint64_t{1} << 30,
+               .alignment = 16,
+               .images = true,
+               .extensions = {"cl_khr_fp64"}},
+      compiler_settings{.identity = "recording device"} {}
+
+void RecordingDevice::add_kernel(Signature signature, Body body) {
+  compiler_settings.identity += "\n" + signature.to_string();
+  const std::string name = signature.name;
+  kernels_[name] = {std::move(signature), std::move(body)};
+}
+
+void RecordingDevice::add_kernel(std::string_view signature, Body body) {
+  const size_t open = signature.find('(');
+  Signature parsed{.name = std::string(trim(signature.substr(0, open)))};
+  for (const std::string_view part : split(signature.substr(open + 1, signature.rfind(')') - open - 1), ',')) {
+    if (!trim(part).empty()) parsed.parameters.push_back(parameter_from(trim(part)));
+  }
+  add_kernel(std::move(parsed), std::move(body));
+}
+
+void RecordingDevice::count_call(std::string_view name) {
+  if (++counts.calls != failing_call) return;
+  throw Error(Fault::driver, {.message = fmt::format("call {}, to {}, failed as planned", counts.calls, name)});
+}
+
+std::unique_ptr<Queue> RecordingDevice::make_queue(bool timed) {
+  count_call("make a queue");
+  return std::make_unique<FakeQueue>(*this, timed);
+}
+
+std::unique_ptr<Buffer> RecordingDevice::make_buffer(size_t bytes) {
+  auto buffer = make_shared_buffer(fresh_bytes(bytes), bytes);
+  view_of(*buffer).storage->is_shared = false;
+  return buffer;
+}
+
+std::unique_ptr<Buffer> RecordingDevice::make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) {
+  count_call("make a buffer");
+  require_of_caller(bytes > 0 && bytes <= settings.max_allocation, "a buffer is empty or too large");
+  auto storage = std::make_shared<FakeStorage>(FakeStorage{buffers_made_++, std::move(memory), true});
+  return std::make_unique<FakeBuffer>(FakeView{std::move(storage), {0, bytes}});
+}
+
+std::unique_ptr<Buffer> RecordingDevice::make_part(Buffer& whole, Range bytes) {
+  count_call("make a part");
+  const FakeView& view = view_of(whole);
+  require_of_caller(!view.is_part && !view.storage->is_image, "a part is made of a part or of an image");
+  require_of_caller(!bytes.empty() && view.whole().contains(bytes) && bytes.begin % settings.alignment == 0,
+                    "a part is empty, misaligned or outside its buffer");
+  return std::make_unique<FakeBuffer>(FakeView{view.storage, bytes, true});
+}
+
+std::unique_ptr<Buffer> RecordingDevice::make_image(const ImageFormat& format) {
+  if (!settings.images) fail_run({}, "this device has no images");
+  auto image = make_buffer(format.shape.count() * format.type.size());
+  view_of(*image).storage->is_image = true;
+  return image;
+}
+
+std::unique_ptr<Sampler> RecordingDevice::make_sampler(const SamplerMode& /*mode*/) {
+  count_call("make a sampler");
+  return std::make_unique<Sampler>();
+}
+
+BuildOutcome RecordingDevice::build(ProgramForm form, std::string_view /*bytes*/, const std::string& /*options*/) {
+  count_call("build");
+  const bool is_binary = form == ProgramForm::binary;
+  ++(is_binary ? counts.binary_builds : counts.source_builds);
+  BuildOutcome outcome{.log = is_binary ? "" : build_log};
+  if (is_binary ? takes_binaries : !builds_fail) outcome.program = std::make_unique<FakeProgram>(*this);
+  return outcome;
+}
+
+}  // namespace clpipe::core
