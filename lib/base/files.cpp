@@ -33,6 +33,16 @@ fs::path behind_links(const fs::path& path) {
   return failure ? path : resolved;
 }
 
+bool is_standard_output(const struct stat& file) {
+  struct stat output{};
+  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev && output.st_ino == file.st_ino;
+}
+
+std::function<void(const fs::path&)>& hidden_name_listener() {
+  static std::function<void(const fs::path&)> listener;
+  return listener;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path, uint64_t limit, const Location& named_at) {
@@ -58,8 +68,10 @@ std::string read_file(const fs::path& path, uint64_t limit, const Location& name
 AtomicFile::AtomicFile(fs::path target) : target_(std::move(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    descriptor_ = open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const bool is_output = exists && is_standard_output(existing);
+  if (is_output || (exists && !S_ISREG(existing.st_mode))) {
+    descriptor_ = is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) cannot_write(target_, last_error());
     return;
   }
@@ -69,6 +81,7 @@ AtomicFile::AtomicFile(fs::path target) : target_(std::move(target)) {
   if (failure) cannot_write(target_, failure);
   // Process ids repeat across the machines that share a folder, so the name is random too.
   const fs::path hidden = folder / fmt::format(".clpipe-{}-{:08x}.part", getpid(), std::random_device()());
+  if (hidden_name_listener()) hidden_name_listener()(hidden);
   descriptor_ = open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) cannot_write(target_, last_error());
   hidden_ = hidden;
@@ -100,6 +113,10 @@ void AtomicFile::commit_staged(const fs::path& staged, const fs::path& target) {
   const std::error_code reason = last_error();
   unlink(staged.c_str());
   cannot_write(target, reason);
+}
+
+void AtomicFile::announce_to(std::function<void(const fs::path&)> listener) {
+  hidden_name_listener() = std::move(listener);
 }
 
 void write_file(const fs::path& path, std::string_view text) {

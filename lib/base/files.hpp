@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +16,8 @@ namespace clpipe::core {
 std::string read_file(const std::filesystem::path& path, uint64_t limit, const Location& named_at = {});
 
 /// A file that appears whole or not at all: it is written under a hidden name beside its target, whose
-/// folder is made, and renamed by `commit`. A link is followed, and a device or pipe is written in place.
-/// Failures are run errors that name the target.
+/// folder is made, and renamed by `commit`. A link is followed, and a device, a pipe or standard output is
+/// written in place. Failures are run errors that name the target.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path target);
@@ -31,6 +32,10 @@ class AtomicFile {
   /// Closes the file and returns its hidden name. The caller then commits or removes it.
   std::filesystem::path stage();
   static void commit_staged(const std::filesystem::path& staged, const std::filesystem::path& target);
+
+  /// `listener` hears each hidden name before that file is made, so that another process can remove it if
+  /// this one is killed. Set it before any thread starts.
+  static void announce_to(std::function<void(const std::filesystem::path&)> listener);
 
  private:
   std::filesystem::path target_;
