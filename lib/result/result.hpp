@@ -177,12 +177,32 @@ struct CaseResult {
   std::vector<std::string> inputs;
   std::optional<Timeline> timeline;
   std::optional<BenchResult> bench;
+  /// For a case that failed or broke: the shell command that runs it alone.
+  std::string rerun;
+};
+
+/// Makes `result` an `error` because of `message`. An earlier error keeps its place as the reason.
+void add_error(CaseResult& result, Fault fault, Message message);
+
+/// A part of a run. The run's cases are dealt to its shards in turn.
+struct Shard {
+  /// From 1.
+  size_t index = 1;
+  size_t count = 1;
+  /// In all the shards together.
+  size_t cases = 0;
+  /// The same for every shard of one run.
+  std::string fingerprint;
 };
 
 /// What every report is written from.
 struct RunResult {
   std::vector<CaseResult> cases;
   double seconds = 0;
+  bool interrupted = false;
+  /// What broke that no one case is to blame for.
+  std::vector<Message> errors;
+  std::optional<Shard> shard;
 };
 
 }  // namespace clpipe::core
