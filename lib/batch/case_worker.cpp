@@ -1,0 +1,125 @@
+#include "batch/case_worker.hpp"
+
+#include <fmt/core.h>
+
+#include "execute/run_case.hpp"
+#include "result/summary.hpp"
+#include "result/wire.hpp"
+
+namespace clpipe::core {
+
+void fields(auto& visit, Override& each) {
+  visit("name", each.name);
+  visit("text", each.text);
+  visit("is_axis", each.is_axis);
+}
+
+namespace {
+
+struct CaseSetup {
+  SuiteFile file;
+  DeviceInfo device;
+  std::vector<Override> overrides;
+  RunOptions run;
+  bool no_cache = false;
+  bool fail_fast = false;
+  std::string settings;
+};
+
+void fields(auto& visit, CaseSetup& setup) {
+  visit("path", setup.file.path);
+  visit("text", setup.file.text);
+  visit("digest", setup.file.digest);
+  visit("device", setup.device);
+  visit("overrides", setup.overrides);
+  static_assert(std::is_trivially_copyable_v<RunOptions>);
+  for (std::byte& byte : std::as_writable_bytes(std::span(&setup.run, 1))) visit("run", byte);
+  visit("no_cache", setup.no_cache);
+  visit("fail_fast", setup.fail_fast);
+  visit("settings", setup.settings);
+}
+
+/// A document of the file, and a case of that document.
+using CaseAddress = std::pair<size_t, size_t>;
+
+/// The cases of one setup. The parent has reported the mistakes and warnings that loading finds.
+class CaseSource {
+ public:
+  explicit CaseSource(std::string_view setup) : setup_(unpack<CaseSetup>(setup)) {
+    Diagnostics reported;
+    loaded_ = load_text(setup_.file.text, setup_.file.path, reported);
+    is_unchanged_ = digest_of(setup_.file.text, loaded_) == setup_.file.digest;
+  }
+
+  const CaseSetup& setup() const { return setup_; }
+
+  Case at(CaseAddress address) {
+    if (!is_unchanged_ || loaded_.pipelines.at(address.first)->broken) {
+      fail_run({}, fmt::format("a file that '{}' includes changed during the run", setup_.file.path));
+    }
+    if (!sweep_ || document_ != address.first) {
+      Diagnostics reported;
+      sweep_.emplace(loaded_.pipelines[address.first], setup_.overrides, &setup_.device, reported);
+      document_ = address.first;
+    }
+    return (*sweep_)[address.second];
+  }
+
+ private:
+  CaseSetup setup_;
+  LoadedFile loaded_;
+  bool is_unchanged_ = false;
+  size_t document_ = 0;
+  std::optional<Sweep> sweep_;
+};
+
+/// A result with no id says that the case could not be started.
+CaseResult serve_case(WorkerLink& link, CaseSource& source, CaseAddress address, CaseFunction function) {
+  CaseResult failure;
+  try {
+    const CaseSetup& setup = source.setup();
+    const Case chosen = source.at(address);
+    Runtime& runtime = link.runtime(setup.device, !setup.no_cache);
+    return function(chosen, runtime, setup.run, link.begin(), setup.settings);
+  } catch (const Error& error) {
+    add_error(failure, error.fault(), Message::from(error.diagnostic()));
+  } catch (const std::exception& error) {
+    add_error(failure, Fault::driver, Message::from({Severity::error, {}, error.what()}));
+  }
+  return failure;
+}
+
+}  // namespace
+
+void serve_cases(WorkerLink& link, CaseFunction function) {
+  std::optional<CaseSource> source;
+  std::string reply;
+  while (true) {
+    const WorkerLink::Task task = link.next();
+    if (task.setup_is_new || !source) source.emplace(task.setup);
+    const CaseResult result = serve_case(link, *source, unpack<CaseAddress>(task.request), function);
+    reply.clear();
+    Packer(reply).put(result);
+    const bool in_doubt = result.status == Status::error && result.fault == Fault::driver;
+    if (in_doubt || (source->setup().fail_fast && went_wrong(result.status))) link.reply_and_retire(reply);
+    link.reply(reply);
+  }
+}
+
+void serve_cases(WorkerLink& link) {
+  serve_cases(link,
+              [](const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
+                 std::string_view /*settings*/) { return run_case(chosen, runtime, options, observer); });
+}
+
+std::string case_setup(const Selection& selection, size_t position, const BatchOptions& options) {
+  return pack(CaseSetup{selection.file(position), selection.target(position).device.value_or(DeviceInfo()),
+                        options.overrides, options.run, options.no_cache, options.fail_fast,
+                        options.settings});
+}
+
+std::string case_request(const Selection& selection, size_t position) {
+  return pack(CaseAddress(selection.series(position).document->index, selection.index_in_series(position)));
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,158 @@
+#include "batch/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <span>
+
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "batch/find_files.hpp"
+
+namespace clpipe::core {
+namespace {
+
+constexpr uint64_t largest_pipeline_file = 16 << 20;
+
+/// The last of a file's documents that starts at or before `where`.
+SuiteDocument& document_at(std::vector<SuiteDocument>& documents, const Location& where) {
+  const auto after = std::ranges::upper_bound(
+      documents, where.offset, {}, [](const SuiteDocument& each) { return each.pipeline->where.offset; });
+  return after == documents.begin() ? *after : *(after - 1);
+}
+
+/// Gives each diagnostic to the documents that it is about, and returns the errors that are about none.
+std::vector<Diagnostic> share_out(const Diagnostics& diagnostics, const std::string& path,
+                                  std::vector<SuiteDocument>& documents) {
+  std::vector<Diagnostic> strays;
+  for (const Diagnostic& diagnostic : diagnostics.sorted()) {
+    const bool is_error = diagnostic.severity == Severity::error;
+    std::span<SuiteDocument> concerned = documents;
+    if (!documents.empty() && diagnostic.where.path() == path) {
+      concerned = {&document_at(documents, diagnostic.where), 1};
+    }
+    bool placed = false;
+    for (SuiteDocument& document : concerned) {
+      if (is_error && !document.broken) continue;
+      document.diagnostics.push_back(diagnostic);
+      placed = true;
+    }
+    if (is_error && !placed) strays.push_back(diagnostic);
+  }
+  // A document may be broken by a mistake in an anchor of another.
+  const std::vector<Diagnostic> all = diagnostics.sorted();
+  const auto first_error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
+  for (SuiteDocument& document : documents) {
+    const bool explained =
+        std::ranges::count(document.diagnostics, Severity::error, &Diagnostic::severity) > 0;
+    if (document.broken && !explained && first_error != all.end())
+      document.diagnostics.push_back(*first_error);
+  }
+  return strays;
+}
+
+/// What an id starts with, whatever its values.
+std::string_view id_stem(std::string_view name) { return name.substr(0, name.find('[')); }
+
+void name_apart(std::vector<SuiteDocument>& documents) {
+  std::map<std::string, size_t, std::less<>> uses;
+  for (const SuiteDocument& document : documents) ++uses[std::string(id_stem(document.name))];
+  for (size_t k = 0; k < documents.size(); ++k) {
+    std::string& name = documents[k].name;
+    if (uses.find(id_stem(name))->second == 1) continue;
+    while (uses.contains(id_stem(name))) name.insert(id_stem(name).size(), fmt::format("#{}", k + 1));
+    uses[std::string(id_stem(name))] = 1;
+  }
+}
+
+void add_file(Suite& suite, const FoundFile& found) {
+  Diagnostics diagnostics;
+  LoadedFile loaded;
+  std::string text;
+  if (found.failure) {
+    diagnostics.error({}, fmt::format("cannot read '{}': {}", found.path, found.failure.message()));
+  } else if (diagnostics.attempt([&] { text = read_file(found.path, largest_pipeline_file); })) {
+    loaded = load_text(text, found.path, diagnostics);
+  }
+  if (!found.is_named && !loaded.is_runnable) return;
+  if (loaded.pipelines.empty() && !diagnostics.has_errors()) {
+    diagnostics.error({}, fmt::format("'{}' holds no pipeline", found.path));
+  }
+
+  std::vector<SuiteDocument> documents;
+  for (const auto& pipeline : loaded.pipelines) {
+    documents.push_back(
+        {suite.files.size(), documents.size(), pipeline, {}, pipeline->broken, pipeline->name});
+  }
+  if (std::vector<Diagnostic> strays = share_out(diagnostics, found.path, documents); !strays.empty()) {
+    const std::string stem = std::filesystem::path(found.path).stem();
+    documents.push_back(
+        {suite.files.size(), 0, nullptr, std::move(strays), true, stem.empty() ? found.path : stem});
+  }
+  name_apart(documents);
+  std::ranges::move(documents, std::back_inserter(suite.documents));
+  std::string digest = digest_of(text, loaded);
+  suite.files.push_back({found.path, std::move(text), std::move(digest)});
+}
+
+}  // namespace
+
+Suite load_suite(const std::vector<std::string>& paths) {
+  Suite suite;
+  for (const FoundFile& found : find_pipeline_files(paths)) add_file(suite, found);
+  std::map<std::string_view, size_t> uses;
+  for (const SuiteDocument& document : suite.documents) ++uses[id_stem(document.name)];
+  for (SuiteDocument& document : suite.documents) {
+    if (uses[id_stem(document.name)] > 1) document.qualifier = suite.files[document.file].path + ":";
+  }
+  return suite;
+}
+
+std::string digest_of(const std::string& text, const LoadedFile& loaded) {
+  Digest digest;
+  digest.add_field(text);
+  std::set<const SourceFile*> seen = {nullptr};
+  const auto add_sources_of = [&](const auto& declarations) {
+    for (const auto& declaration : declarations) {
+      const SourceFile* source = declaration.name.where.file.get();
+      if (seen.insert(source).second) digest.add_field(source->text());
+    }
+  };
+  for (const auto& pipeline : loaded.pipelines) {
+    add_sources_of(pipeline->params);
+    add_sources_of(pipeline->substitutions.constants);
+    add_sources_of(pipeline->substitutions.defines);
+    add_sources_of(pipeline->substitutions.types);
+    add_sources_of(pipeline->memory);
+    add_sources_of(pipeline->kernels);
+  }
+  return digest.hex();
+}
+
+void require_declared(const Suite& suite, const std::vector<Override>& overrides) {
+  for (const Override& each : overrides) {
+    const auto may_have_it = [&](const SuiteDocument& document) {
+      return !document.pipeline || document.pipeline->lost_declarations ||
+             is_settable(*document.pipeline, each.name);
+    };
+    if (suite.documents.empty() || std::ranges::any_of(suite.documents, may_have_it)) continue;
+    std::set<std::string> known;
+    for (const SuiteDocument& document : suite.documents) {
+      for (const std::string& name : settable_names(*document.pipeline)) known.insert(name);
+    }
+    const std::vector<std::string> names(known.begin(), known.end());
+    constexpr size_t most_listed = 30;
+    std::vector<std::string> notes;
+    if (names.size() <= most_listed) notes.push_back("it can set " + join(names, ", "));
+    fail_input({},
+               fmt::format("{} names '{}', which no pipeline declares{}", each.is_axis ? "--sweep" : "-p",
+                           each.name, suggestion(each.name, names)),
+               notes);
+  }
+}
+
+}  // namespace clpipe::core

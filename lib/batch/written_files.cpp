@@ -1,0 +1,143 @@
+#include "batch/written_files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/files.hpp"
+
+namespace clpipe::core {
+namespace {
+
+bool is_golden(const WrittenFile& file) { return !file.staged.empty(); }
+
+std::string shown_path(const std::string& path) {
+  std::error_code failure;
+  const std::string relative = std::filesystem::relative(path, failure);
+  return relative.empty() || relative.starts_with("..") ? path : relative;
+}
+
+/// What a case leaves behind: its last `save` to each path, and its golden files unless it is an error.
+std::vector<const WrittenFile*> lasting_writes(const CaseResult& result) {
+  std::vector<const WrittenFile*> lasting;
+  std::set<std::string_view> saved;
+  for (auto file = result.written.rbegin(); file != result.written.rend(); ++file) {
+    const bool lasts = is_golden(*file) ? result.status != Status::error : saved.insert(file->path).second;
+    if (lasts && file->path != "/dev/null") lasting.push_back(&*file);
+  }
+  return lasting;
+}
+
+Message disagreement(const std::string& path, const CaseResult& first, const CaseResult& second) {
+  const auto name = [&](const CaseResult& result) {
+    return fmt::format("'{}'{}", result.id, first.device == second.device ? "" : " on " + result.device);
+  };
+  if (&first == &second) {
+    return Message::from(
+        {Severity::error,
+         {},
+         fmt::format("{} writes different bytes to '{}' twice", name(first), shown_path(path)),
+         {"give each check a file of its own"}});
+  }
+  return Message::from(
+      {Severity::error,
+       {},
+       fmt::format("{} and {} write different bytes to '{}'", name(first), name(second), shown_path(path)),
+       {"put what differs between them in the path, as in out_${n}.npy"}});
+}
+
+Message input_clash(const std::string& path, const CaseResult& reader) {
+  return Message::from(
+      {Severity::error,
+       {},
+       fmt::format("--update will not replace '{}', which is an input of '{}'", shown_path(path), reader.id),
+       {"keep expected values in a file of their own"}});
+}
+
+std::map<std::string_view, Message> refused_paths(const std::vector<CaseResult>& cases) {
+  std::map<std::string_view, const CaseResult*> readers;
+  for (const CaseResult& result : cases) {
+    for (const std::string& input : result.inputs) readers.emplace(input, &result);
+  }
+  std::map<std::string_view, std::pair<const CaseResult*, std::string_view>> first_writes;
+  std::map<std::string_view, Message> refused;
+  for (const CaseResult& result : cases) {
+    for (const WrittenFile* file : lasting_writes(result)) {
+      if (refused.contains(file->path)) continue;
+      const auto& [writer, digest] =
+          first_writes.try_emplace(file->path, &result, file->digest).first->second;
+      if (is_golden(*file) && readers.contains(file->path)) {
+        refused[file->path] = input_clash(file->path, *readers[file->path]);
+      } else if (digest != file->digest) {
+        refused[file->path] = disagreement(file->path, *writer, result);
+      }
+    }
+  }
+  return refused;
+}
+
+}  // namespace
+
+std::vector<size_t> refuse_conflicting_writes(std::vector<CaseResult>& cases) {
+  const std::map<std::string_view, Message> refused = refused_paths(cases);
+  std::vector<size_t> changed;
+  for (size_t k = 0; k < cases.size() && !refused.empty(); ++k) {
+    if (cases[k].status == Status::error) continue;
+    for (const WrittenFile* file : lasting_writes(cases[k])) {
+      const auto found = refused.find(file->path);
+      if (found != refused.end()) add_error(cases[k], Fault::input, found->second);
+    }
+    if (cases[k].status == Status::error) changed.push_back(k);
+  }
+  return changed;
+}
+
+GoldenFiles::~GoldenFiles() {
+  for (const auto& [target, hidden] : staged_) unlink(hidden.c_str());
+}
+
+void GoldenFiles::adopt(const CaseResult& result) {
+  for (const WrittenFile& file : result.written) {
+    if (!is_golden(file)) continue;
+    const std::string& kept = staged_.try_emplace({file.path, file.digest}, file.staged).first->second;
+    if (kept != file.staged) unlink(file.staged.c_str());
+  }
+}
+
+std::vector<std::string> GoldenFiles::commit(std::vector<CaseResult>& cases) {
+  const bool all_ran = std::ranges::count(cases, Status::not_run, &CaseResult::status) == 0;
+  std::vector<std::string> committed;
+  std::map<std::string, Message> failures;
+  const auto commit_once = [&](const WrittenFile& file) {
+    const auto hidden = staged_.extract({file.path, file.digest});
+    try {
+      if (hidden.empty()) return;
+      AtomicFile::commit_staged(hidden.mapped(), file.path);
+      committed.push_back(shown_path(file.path));
+    } catch (const Error& error) {
+      failures[file.path] = Message::from(error.diagnostic());
+    }
+  };
+  for (CaseResult& result : cases) {
+    if (!all_ran && result.status == Status::passed && std::ranges::any_of(result.written, is_golden)) {
+      result.status = Status::not_run;
+      result.message = "the run stopped early, so its golden files were left as they were";
+    }
+    for (WrittenFile& file : result.written) {
+      if (!is_golden(file) || !all_ran || result.status == Status::error) continue;
+      commit_once(file);
+      if (failures.contains(file.path)) {
+        add_error(result, Fault::run, failures[file.path]);
+      } else {
+        file.staged.clear();
+      }
+    }
+    std::erase_if(result.written, is_golden);
+  }
+  return committed;
+}
+
+}  // namespace clpipe::core

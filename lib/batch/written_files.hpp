@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "result/result.hpp"
+
+namespace clpipe::core {
+
+/// Makes an error of each case that writes a path to which another writes other bytes, or that would update
+/// a file which some case reads as an input. Returns their positions.
+std::vector<size_t> refuse_conflicting_writes(std::vector<CaseResult>& cases);
+
+/// Owns the hidden files that cases stage under `--update`, and removes those that are not committed.
+class GoldenFiles {
+ public:
+  GoldenFiles() = default;
+  GoldenFiles(const GoldenFiles&) = delete;
+  GoldenFiles& operator=(const GoldenFiles&) = delete;
+  ~GoldenFiles();
+
+  /// Of several files with one target and the same bytes, only the first stays on the disk.
+  void adopt(const CaseResult& result);
+
+  /// Commits the files of the cases that are not errors, and returns their paths. If some case has not run,
+  /// it might have disagreed, so nothing is committed. A case whose files are not written does not pass.
+  std::vector<std::string> commit(std::vector<CaseResult>& cases);
+
+ private:
+  /// By path and digest.
+  std::map<std::pair<std::string, std::string>, std::string> staged_;
+};
+
+}  // namespace clpipe::core

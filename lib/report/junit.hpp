@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "result/result.hpp"
+
+namespace clpipe::core {
+
+/// A `testsuite` for each file on each device. `xfailed` and `not_run` cases are `skipped`, with that type.
+void write_junit(const RunResult& run, AtomicFile& file);
+
+}  // namespace clpipe::core

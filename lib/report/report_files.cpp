@@ -1,0 +1,82 @@
+#include "report/report_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "report/csv.hpp"
+#include "report/html.hpp"
+#include "report/junit.hpp"
+#include "report/trace.hpp"
+#include "result/json.hpp"
+
+namespace clpipe::core {
+namespace {
+
+constexpr const char* standard_output_path = "/dev/stdout";
+
+}  // namespace
+
+std::span<const ReportFormat> report_formats() {
+  static constexpr std::array formats = {
+      ReportFormat{"json", "Write the whole result as JSON", write_json},
+      ReportFormat{"junit", "Write JUnit XML, for CI systems", write_junit},
+      ReportFormat{"csv", "Write a row a case, with its params and recorded values", write_csv},
+      ReportFormat{"html", "Write one web page that needs no network", write_html},
+      ReportFormat{"trace", "Write the device's timeline, for Perfetto", write_trace},
+  };
+  return formats;
+}
+
+void ReportFiles::add(const ReportFormat& format, const std::string& path) {
+  if (path.empty()) fail_input({}, fmt::format("--{} needs a file name", format.name));
+  wanted_.push_back({&format, path == "-" ? standard_output_path : path});
+}
+
+bool ReportFiles::has(std::string_view format) const {
+  return std::ranges::any_of(wanted_, [&](const Wanted& wanted) { return wanted.format->name == format; });
+}
+
+void ReportFiles::prepare(size_t shard, Terminal& terminal) {
+  std::map<std::filesystem::path, const char*> taken;
+  for (Wanted& wanted : wanted_) {
+    wanted.path = replace_all(wanted.path, "{shard}", std::to_string(shard));
+    if (wanted.path == standard_output_path) terminal.leave_standard_output();
+    const auto [other, is_first] =
+        taken.emplace(std::filesystem::absolute(wanted.path).lexically_normal(), wanted.format->name);
+    if (!is_first && wanted.path != "/dev/null") {
+      fail_input(
+          {}, fmt::format("--{} and --{} both name '{}'", other->second, wanted.format->name, wanted.path));
+    }
+    // Closing a named pipe would tell its reader that the report is over.
+    std::error_code missing;
+    if (!std::filesystem::is_fifo(wanted.path, missing)) const AtomicFile trial(wanted.path);
+  }
+}
+
+void ReportFiles::protect(const std::filesystem::path& input) const {
+  for (const Wanted& wanted : wanted_) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(wanted.path, input, missing)) continue;
+    fail_input({}, fmt::format("--{} would replace the pipeline '{}'; give the report another name",
+                               wanted.format->name, input.string()));
+  }
+}
+
+std::vector<Message> ReportFiles::write(const RunResult& run) const {
+  std::vector<Message> errors;
+  for (const Wanted& wanted : wanted_) {
+    try {
+      AtomicFile file(wanted.path);
+      wanted.format->write(run, file);
+      file.commit();
+    } catch (const Error& error) {
+      errors.push_back(Message::from(error.diagnostic()));
+    }
+  }
+  return errors;
+}
+
+}  // namespace clpipe::core

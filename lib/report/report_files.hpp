@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "report/terminal.hpp"
+#include "result/result.hpp"
+
+namespace clpipe::core {
+
+struct ReportFormat {
+  /// Its option, without the dashes.
+  const char* name;
+  const char* help;
+  void (*write)(const RunResult&, AtomicFile&);
+};
+
+std::span<const ReportFormat> report_formats();
+
+/// The reports that a command was asked for.
+class ReportFiles {
+ public:
+  /// `-` is standard output.
+  void add(const ReportFormat& format, const std::string& path);
+  bool empty() const { return wanted_.empty(); }
+  bool has(std::string_view format) const;
+
+  /// Puts the number in place of `{shard}`, and throws now if a path cannot be written or is given twice.
+  void prepare(size_t shard, Terminal& terminal);
+  /// Throws if a report would replace this file.
+  void protect(const std::filesystem::path& input) const;
+  /// Writes each that it can, and returns the errors of the others.
+  std::vector<Message> write(const RunResult& run) const;
+
+ private:
+  struct Wanted {
+    const ReportFormat* format;
+    std::string path;
+  };
+  std::vector<Wanted> wanted_;
+};
+
+}  // namespace clpipe::core
