@@ -11,6 +11,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
+include(cmake/HtmlPage.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(runner)

@@ -10,6 +10,7 @@ set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe EXPORT_NAME c
 foreach(layer IN LISTS layers)
   clpipe_add_folder(clpipe_library ${layer})
 endforeach()
+clpipe_embed_html_page(clpipe_library "${CMAKE_CURRENT_SOURCE_DIR}/report/html_page")
 
 # What the executable and the tests need to reach inside the library.
 add_library(clpipe_internals INTERFACE)

@@ -1,0 +1,51 @@
+// Everything that is known of one case.
+
+function statusOf(item) {
+  return item.status === "passed" && item.unchecked ? "unchecked" : item.status;
+}
+
+const statusLabel = (status) => html(`span.status.${status}`, {}, status);
+
+function checkDetails(check) {
+  return html("div.check", {},
+              html("div.line", {}, statusLabel(check.status), html("h4", {}, check.name), faint(check.place),
+                   check.pass && faint(`at ${check.pass}`)),
+              check.explanation && html("pre", {}, check.explanation),
+              check.preview !== undefined && picture(check.preview));
+}
+
+function kernelTable(kernels) {
+  const row = (cell, name, ...numbers) =>
+    html("tr", {}, html(cell, {}, name), numbers.map((text) => html(`${cell}.number`, {}, text)));
+  return html("table.kernels", {}, row("th", "kernel", "launches", "median", "spread", "GB/s"),
+              kernels.map((kernel) => row("td", kernel.name, String(kernel.launches), duration(kernel.median),
+                                          `± ${duration(kernel.spread)}`,
+                                          kernel.median > 0 ? brief(kernel.bytes / kernel.median / 1e9, 3) : "")));
+}
+
+function caseDetails(item) {
+  const failed = item.checks.filter((check) => check.status === "failed");
+  const checks = html("div");
+  const moreChecks = paged(checks, failed.concat(item.checks.filter((check) => check.status !== "failed")), 10, checkDetails);
+  const values = item.params.concat(item.records).map(([name, value]) => `${name} = ${value}`).join(", ");
+  return html("div", {},
+              item.messages && html("pre", {}, item.messages),
+              checks, moreChecks,
+              item.output && html("div.check", {}, html("h4", {}, "output"), html("pre", {}, item.output)),
+              item.bench?.kernels.length > 0 && kernelTable(item.bench.kernels),
+              html("p.faint", {}, [item.place, values, item.device && item.facts].filter(Boolean).join(" · ")),
+              item.rerun && html("p.faint", {}, "To run it alone: ", html("code", {}, item.rerun)));
+}
+
+/** A case's pictures are drawn when it is first opened. */
+function failureCard(item, open, withDevice) {
+  const card = html("details.card.failure", {},
+                    html("summary", {}, statusLabel(item.status), html("b", {}, item.id),
+                         withDevice && faint(item.device), faint(item.message)));
+  card.ontoggle = () => {
+    if (card.open && card.children.length === 1) card.append(caseDetails(item));
+  };
+  card.open = open;
+  card.ontoggle();
+  return card;
+}
