@@ -41,7 +41,8 @@ uint64_t raw_count(const FileRequest& request, uint64_t size) {
     refuse("but " + needed);
   }
   if (!whole)
-    refuse(fmt::format("not a multiple of the {} of a {}", counted(type.size(), "byte"), type.name()));
+    refuse(fmt::format("not a whole number of {} elements ({} each)", type.name(),
+                       counted(type.size(), "byte")));
   return count;
 }
 

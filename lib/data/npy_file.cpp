@@ -80,7 +80,7 @@ class DtypeMatcher {
     const size_t items = items_for(stored, field.type);
     const bool lanes_last = items == 1 || stored.extents.size() < 2 || stored.extents.back() == items;
     if (product_of(stored.extents) != count * items || !lanes_last) {
-      fail_file(request_, fmt::format("gives the field '{}' the shape {}, but it is a {}{}", field.name,
+      fail_file(request_, fmt::format("gives the field '{}' the shape {}, but its type is {}{}", field.name,
                                       to_string(stored.extents), field.type.name(),
                                       field.count ? fmt::format("[{}]", count) : ""));
     }

@@ -106,9 +106,12 @@ bool resembles_number(std::string_view cell) {
   if (cell.starts_with('#') || std::ranges::count(missing, lower_case(cell)) > 0) return true;
   const size_t digit = cell.find_first_of(decimal_digits);
   if (digit == std::string_view::npos || std::ranges::count_if(cell, is_ascii_letter) > 3) return false;
+  if (holds(cell, '.') && is_number(cell.substr(1))) return true;
+  // Names such as `x1` have letters before the digits, in any script. These are signs and currencies.
+  constexpr std::array<std::string_view, 5> signs = {"\u2212", "\u2013", "\u20ac", "\u00a3", "\u00a5"};
   const std::string_view before = cell.substr(0, digit);
-  if (character_count(before) > 2) return false;
-  return holds(cell, '.') || std::ranges::none_of(before, is_ascii_letter);
+  return before.find_first_not_of("+-.,$'\"([{<>~=* ") == std::string_view::npos ||
+         std::ranges::count(signs, before) > 0;
 }
 
 class LayoutFinder {
