@@ -1,0 +1,5 @@
+// The launch is rounded up to whole work-groups, so the last few items have nothing to do.
+__kernel void vector_add(__global const float* a, __global const float* b, __global float* c, uint n) {
+  const size_t i = get_global_id(0);
+  if (i < n) c[i] = a[i] + b[i];
+}
