@@ -54,6 +54,8 @@ class Formula {
   std::optional<Number> constant() const;
   /// The type of the outermost operation, if that is a cast or a float literal.
   std::optional<Scalar> spelled_type() const;
+  /// The type whose digits show a real value best: that of an element or a cast, and otherwise double.
+  Scalar precision() const;
 
   /// Allocates nothing unless it has a reduction.
   Number evaluate(Context& context) const;

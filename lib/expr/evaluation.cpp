@@ -1,0 +1,103 @@
+#include "expr/evaluation.hpp"
+
+#include <algorithm>
+
+#include "expr/messages.hpp"
+#include "expr/scalar_evaluator.hpp"
+#include "expr/sorted.hpp"
+
+namespace clpipe::core {
+
+Evaluation::Shared::Shared(const TypedTree& tree)
+    : onces(tree.once_count),
+      reads(tree.loads.size()),
+      sorted(tree.sources.size()),
+      warned(tree.division_count) {}
+
+Evaluation::Evaluation(const TypedTree& typed, Context& context, bool is_judging)
+    : tree(typed), judging(is_judging), context_(context) {
+  if (tree.slot_count > 0 || std::ranges::any_of(tree.sources, &Source::sorted)) {
+    shared_ = std::make_unique<Shared>(tree);
+  }
+}
+
+std::unique_lock<std::mutex> Evaluation::lock_context() {
+  return shared_ ? std::unique_lock(shared_->mutex) : std::unique_lock<std::mutex>();
+}
+
+uint64_t Evaluation::variable(const Node& node) {
+  const auto lock = lock_context();
+  const Number value = context_.variable(node.index, node.where);
+  return node.kind == Kind::real ? Number::of_real(value.as_real()).bits : value.bits;
+}
+
+void Evaluation::settle(const Node& node) {
+  Once& once = shared_->onces[node.index];
+  if (once.done.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(once.mutex);
+  if (once.done) return;
+  try {
+    once.bits = ScalarEvaluator(*this).value(node.operands[0]);
+  } catch (const Error&) {
+    once.failure = std::current_exception();
+  }
+  once.done = true;
+}
+
+uint64_t Evaluation::once(const Node& node) {
+  settle(node);
+  const Once& once = shared_->onces[node.index];
+  if (once.failure) std::rethrow_exception(once.failure);
+  return once.bits;
+}
+
+const std::byte* Evaluation::data(size_t load, size_t element) {
+  const Load& what = tree.loads[load];
+  const Source& source = tree.sources[what.source];
+  const Range one{element, element + 1};
+  if (!shared_) return context_.read(source.ref(), one);
+
+  Read& read = shared_->reads[load];
+  if (const std::byte* known = read.data.load(std::memory_order_acquire)) return known;
+  const auto lock = lock_context();
+  if (read.data != nullptr) return read.data;
+  if (source.sorted) {
+    HostView& copy = shared_->sorted[what.source];
+    if (!copy.owner) copy = sorted_copy(source, context_);
+    return read.data = copy.data;
+  }
+  const Range wanted =
+      what.reach == Load::Reach::one ? one : read.wanted.value_or(Range{0, source.buffer.shape.count()});
+  return read.data = context_.read(source.ref(), wanted);
+}
+
+void Evaluation::narrow(size_t load, Range elements) { shared_->reads[load].wanted = elements; }
+
+void Evaluation::prepare(NodeId id) {
+  if (id == no_node || tree[id].known) return;
+  const Node& node = tree[id];
+  switch (node.op) {
+    case Op::once: settle(node); return;
+    case Op::local:
+    case Op::reduce: return;
+    case Op::sequence:
+      for (const NodeId piece : tree.sequences[node.index]) prepare(piece);
+      return;
+    case Op::choose:
+    case Op::both:
+    case Op::either: prepare(node.operands[0]); return;
+    default: break;
+  }
+  for (const NodeId operand : node.operands) prepare(operand);
+  if (node.op == Op::load && tree.loads[node.index].reach == Load::Reach::element_span) data(node.index, 0);
+}
+
+bool Evaluation::has_warned(const Node& division) const { return shared_ && shared_->warned[division.index]; }
+
+void Evaluation::warn(const Node& division) {
+  if (shared_ && shared_->warned[division.index].exchange(true)) return;
+  const auto lock = lock_context();
+  warn_of_remainder(context_, division);
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#include "expr/random.hpp"
+#include "expr/tree.hpp"
+
+namespace clpipe::core {
+
+/// What the threads of one evaluation of a tree share: the Context, and all that is fetched or worked out
+/// once. It allocates nothing for a tree with no locals and nothing sorted.
+class Evaluation {
+ public:
+  /// While judging, a comparison with a NaN throws MetNan.
+  Evaluation(const TypedTree& typed, Context& context, bool is_judging = false);
+
+  const TypedTree& tree;
+  const bool judging;
+  RandomKey key{};
+
+  uint64_t variable(const Node& node);
+  uint64_t once(const Node& node);
+  /// The address of element 0 of what a load reads. `element` matters only if it reads just one.
+  const std::byte* data(size_t load, size_t element);
+  /// Promises, before any thread starts on it, that a load will want no other elements.
+  void narrow(size_t load, Range elements);
+  /// Does on this thread the reads and the `once`s that every element needs, so that a reduction among them
+  /// gets all the threads. An error is left for the element that meets it.
+  void prepare(NodeId id);
+
+  bool has_warned(const Node& division) const;
+  void warn(const Node& division);
+
+ private:
+  struct Once {
+    std::mutex mutex;
+    std::atomic<bool> done = false;
+    uint64_t bits = 0;
+    std::exception_ptr failure;
+  };
+  struct Read {
+    std::atomic<const std::byte*> data = nullptr;
+    std::optional<Range> wanted;
+  };
+  struct Shared {
+    explicit Shared(const TypedTree& tree);
+
+    /// Guards the Context and `sorted`.
+    std::mutex mutex;
+    std::vector<Once> onces;
+    std::vector<Read> reads;
+    std::vector<HostView> sorted;
+    std::vector<std::atomic<bool>> warned;
+  };
+
+  std::unique_lock<std::mutex> lock_context();
+  void settle(const Node& node);
+
+  Context& context_;
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,171 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <variant>
+
+#include "base/text.hpp"
+#include "data/convert.hpp"
+#include "expr/formula.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// A region in `print`, or one field of each of its elements.
+class ShownRegion {
+ public:
+  ShownRegion(RegionFormula region, std::vector<Slot> slots, size_t path_length)
+      : region_(std::move(region)), slots_(std::move(slots)), path_length_(path_length) {}
+
+  Uses uses() const {
+    Uses all{.buffers = {{region_.buffer().id, region_.is_initial()}}};
+    all.add(region_.uses());
+    return all;
+  }
+
+  std::string show(Context& context) const {
+    constexpr size_t one_read = size_t{1} << 16;
+    Walk walk{context, region_.evaluate(context)};
+    const bool is_small = walk.region.span().size() * region_.buffer().type.size() <= one_read;
+    if (walk.region.count() == 0) return "[]";
+    if (is_small || region_.is_sorted()) walk.all = region_.read(context, walk.region);
+    return show_axis(walk, 0, walk.region.first);
+  }
+
+ private:
+  struct Walk {
+    Context& context;
+    Region region;
+    /// Unless the elements that are shown are fetched one by one.
+    HostView all;
+  };
+
+  std::string show_axis(const Walk& walk, size_t axis, size_t first) const {
+    constexpr size_t most_in_full = 32;
+    const Region& region = walk.region;
+    if (axis == region.shape.rank) return show_element(walk, first);
+    const size_t extent = region.shape[axis];
+    const size_t edge = region.count() <= most_in_full ? extent : region.shape.rank == 1 ? 8 : 3;
+    std::vector<std::string> parts;
+    for (size_t k = 0; k < extent; ++k) {
+      if (k == edge && extent > 2 * edge) {
+        parts.emplace_back("...");
+        k = extent - edge;
+      }
+      parts.push_back(show_axis(walk, axis + 1, first + k * region.strides[axis]));
+    }
+    return fmt::format("[{}]", join(parts, ", "));
+  }
+
+  std::string show_element(const Walk& walk, size_t index) const {
+    const Type& type = region_.buffer().type;
+    const std::byte* data =
+        walk.all.data != nullptr ? walk.all.data : region_.read(walk.context, Region::flat(index, 1)).data;
+    // The components of one vector need no names.
+    const bool named = std::ranges::any_of(
+        slots_, [&](const Slot& slot) { return slot.lane != static_cast<size_t>(&slot - slots_.data()); });
+    std::vector<std::string> parts;
+    for (const Slot& slot : slots_) {
+      const std::string value =
+          to_string(load_value(slot.scalar, data + index * type.size() + slot.offset), slot.scalar);
+      std::string_view path = std::string_view(slot.path).substr(path_length_);
+      if (path.starts_with('.')) path.remove_prefix(1);
+      parts.push_back(named && !path.empty() ? fmt::format("{}: {}", path, value) : value);
+    }
+    if (parts.size() == 1) return parts[0];
+    return named ? fmt::format("{{{}}}", join(parts, ", ")) : fmt::format("({})", join(parts, ", "));
+  }
+
+  RegionFormula region_;
+  std::vector<Slot> slots_;
+  /// How much of each slot's path the user spelled.
+  size_t path_length_;
+};
+
+bool names_buffer(const Expression& expression, Scope& scope) {
+  const Expression* base = &expression;
+  while (base->form == Expression::Form::subscript ||
+         ((base->is_call("initial") || base->is_call("sorted")) && base->operands.size() == 1)) {
+    base = base->operands.data();
+  }
+  if (base->form != Expression::Form::name) return false;
+  const std::optional<Symbol> found = scope.find(base->text, base->where);
+  return found && std::holds_alternative<BufferSymbol>(*found);
+}
+
+/// Empty if the expression is something else, or a mistake that compiling it as a number will name.
+std::optional<ShownRegion> shown_region(const Expression& expression, Scope& scope) {
+  std::string path;
+  const Expression* base = &expression;
+  for (; base->form == Expression::Form::member; base = base->operands.data())
+    path.insert(0, "." + base->text);
+  if (!names_buffer(*base, scope)) return std::nullopt;
+  RegionFormula region(*base, scope);
+  std::vector<Slot> slots;
+  for (const Slot& slot : region.buffer().type.slots()) {
+    if (slot.path == path || slot.path.starts_with(path + ".") || slot.path.starts_with(path + "["))
+      slots.push_back(slot);
+  }
+  if (slots.empty()) return std::nullopt;
+  return ShownRegion(std::move(region), std::move(slots), path.size());
+}
+
+}  // namespace
+
+struct TextFormula::Compiled {
+  std::vector<std::variant<std::string, Formula, ShownRegion>> pieces;
+  Location where;
+  Uses uses;
+  std::optional<std::filesystem::path> folder;
+
+  /// Adds a text param or a type's name, if that is what `name` is.
+  bool add_named_text(const Expression& name, Scope& scope) {
+    const std::optional<Symbol> found = scope.find(name.text, name.where);
+    if (const auto* text = found ? std::get_if<TextSymbol>(&*found) : nullptr) {
+      if (pieces.empty()) folder = text->folder;
+      pieces.emplace_back(text->text);
+      return true;
+    }
+    const std::optional<Type> type = found ? std::nullopt : scope.find_type(name.text, name.where);
+    if (type) pieces.emplace_back(type->name());
+    return type.has_value();
+  }
+
+  void add_value(const Expression& value, Scope& scope, bool takes_regions) {
+    if (value.form == Expression::Form::name && add_named_text(value, scope)) return;
+    if (auto region = takes_regions ? shown_region(value, scope) : std::nullopt) {
+      uses.add(region->uses());
+      pieces.emplace_back(std::move(*region));
+      return;
+    }
+    Formula formula(value, scope);
+    uses.add(formula.uses());
+    pieces.emplace_back(std::move(formula));
+  }
+};
+
+TextFormula::TextFormula(const Template& text, Scope& scope, bool takes_regions) {
+  auto made = std::make_shared<Compiled>();
+  made->where = text.where;
+  for (const Template::Piece& piece : text.pieces) {
+    if (!piece.text.empty()) made->pieces.emplace_back(piece.text);
+    if (piece.value) made->add_value(*piece.value, scope, takes_regions);
+  }
+  compiled_ = std::move(made);
+}
+
+const Location& TextFormula::where() const { return compiled_->where; }
+const Uses& TextFormula::uses() const { return compiled_->uses; }
+const std::optional<std::filesystem::path>& TextFormula::folder() const { return compiled_->folder; }
+
+std::string TextFormula::evaluate(Context& context) const {
+  const Overloaded show{
+      [](const std::string& text) { return text; },
+      [&](const Formula& formula) { return to_string(formula.evaluate(context), formula.precision()); },
+      [&](const ShownRegion& region) { return region.show(context); },
+  };
+  std::string text;
+  for (const auto& piece : compiled_->pieces) text += std::visit(show, piece);
+  return text;
+}
+
+}  // namespace clpipe::core
