@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "report/log.hpp"
+#include "usage.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -84,6 +85,41 @@ bool parse_words(CLI::App& app, int count, const char* const* words) {
   }
 }
 
+std::map<const CLI::App*, std::unique_ptr<Command>> declare_commands(CLI::App& app, Appearance& appearance) {
+  app.name("clpipe");
+  app.description("Runs and checks OpenCL pipelines described in YAML.");
+  app.allow_extras();
+  app.require_subcommand(0, 1);
+  app.set_version_flag("--version", "clpipe " CLPIPE_VERSION);
+  app.footer(general_examples);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+
+  std::ranges::sort(registered_commands(), {}, [](const RegisteredCommand& each) { return each.info.order; });
+  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  for (const auto& [info, make] : registered_commands()) {
+    CLI::App* parser = app.add_subcommand(info.name, info.summary)->group("Commands");
+    parser->footer(fmt::format("Examples:\n{}", info.examples));
+    Options options(*parser);
+    (commands[parser] = make())->declare(options);
+    appearance.declare(options);
+  }
+  return commands;
+}
+
+Usage usage_of(const CLI::App& app) {
+  Usage usage{app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    Usage::Option described{.help = option->get_description(), .group = option->get_group()};
+    for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+    described.label = option->get_positional() ? option->get_name() : option->get_type_name();
+    described.repeats = option->get_expected_max() > 1;
+    (option->get_positional() ? usage.operands : usage.options).push_back(std::move(described));
+  }
+  for (const CLI::App* command : app.get_subcommands({})) usage.commands.push_back(usage_of(*command));
+  return usage;
+}
+
 }  // namespace
 
 void Options::flag(const std::string& names, bool& target, const std::string& help) {
@@ -139,24 +175,17 @@ std::vector<RegisteredCommand>& registered_commands() {
   return commands;
 }
 
-ExitStatus run_command_line(int count, const char* const* words) {
-  CLI::App app("Runs and checks OpenCL pipelines described in YAML.", "clpipe");
-  app.allow_extras();
-  app.require_subcommand(0, 1);
-  app.set_version_flag("--version", "clpipe " CLPIPE_VERSION);
-  app.footer(general_examples);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-
+Usage program_usage() {
+  CLI::App app;
   Appearance appearance;
-  std::ranges::sort(registered_commands(), {}, [](const RegisteredCommand& each) { return each.info.order; });
-  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const auto& [info, make] : registered_commands()) {
-    CLI::App* parser = app.add_subcommand(info.name, info.summary)->group("Commands");
-    parser->footer(fmt::format("Examples:\n{}", info.examples));
-    Options options(*parser);
-    (commands[parser] = make())->declare(options);
-    appearance.declare(options);
-  }
+  declare_commands(app, appearance);
+  return usage_of(app);
+}
+
+ExitStatus run_command_line(int count, const char* const* words) {
+  CLI::App app;
+  Appearance appearance;
+  auto commands = declare_commands(app, appearance);
 
   std::optional<Terminal> terminal;
   try {
