@@ -12,9 +12,14 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
 include(cmake/HtmlPage.cmake)
+include(cmake/clpipeAddTests.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(runner)
+
+if(CLPIPE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)

@@ -17,3 +17,6 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   set(CLPIPE_YAML_TARGET yaml-cpp)
 endif()
+
+set(CLPIPE_LINKED_LIBRARIES fmt::fmt spdlog::spdlog ${CLPIPE_YAML_TARGET} OpenCL::OpenCL PNG::PNG
+                            pugixml::pugixml Threads::Threads)

@@ -1,4 +1,5 @@
 option(CLPIPE_WERROR "Treat compiler warnings as errors" OFF)
+option(CLPIPE_INSTALL "Build and install the shared library, manual and completions" ${PROJECT_IS_TOP_LEVEL})
 
 # Gives one of clpipe's own targets its flags. None of them reaches a project that links to it.
 function(clpipe_own_target target)

@@ -5,7 +5,7 @@ set(layers base data expr pipeline device memory expand program bind schedule re
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)
 clpipe_own_target(clpipe_library)
-set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe EXPORT_NAME clpipe
+set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe
                       POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 foreach(layer IN LISTS layers)
   clpipe_add_folder(clpipe_library ${layer})
@@ -21,5 +21,4 @@ target_compile_definitions(clpipe_internals INTERFACE CLPIPE_VERSION="${PROJECT_
 target_link_libraries(clpipe_internals INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json)
 
 target_include_directories(clpipe_library PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
-target_link_libraries(clpipe_library PRIVATE $<BUILD_INTERFACE:clpipe_internals> fmt::fmt spdlog::spdlog
-                      ${CLPIPE_YAML_TARGET} OpenCL::OpenCL PNG::PNG pugixml::pugixml Threads::Threads)
+target_link_libraries(clpipe_library PRIVATE $<BUILD_INTERFACE:clpipe_internals> ${CLPIPE_LINKED_LIBRARIES})

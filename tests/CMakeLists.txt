@@ -1,12 +1,14 @@
 find_package(Catch2 REQUIRED)
 
+# Optimising the tests' own code takes far longer than it saves.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+
 add_library(test_support STATIC)
 clpipe_own_target(test_support)
 clpipe_add_folder(test_support support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_definitions(test_support PUBLIC 
-                           CLPIPE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+target_compile_definitions(test_support PUBLIC CLPIPE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_link_libraries(test_support PUBLIC clpipe_library clpipe_internals Catch2::Catch2)
 
 # Each folder of *_test.cpp files is one executable.
