@@ -59,7 +59,10 @@ class ClDevice final : public Device {
                                       &region, &status),
                     false);
     check_status(status, "clCreateSubBuffer");
-    return std::make_unique<ClBuffer>(std::move(part));
+    auto made = std::make_unique<ClBuffer>(std::move(part));
+    made->whole = static_cast<ClBuffer&>(whole).memory;
+    made->start = bytes.begin;
+    return made;
   }
 
   std::unique_ptr<Buffer> make_image(const ImageFormat& format) override {

@@ -19,6 +19,9 @@ struct ClBuffer final : Buffer {
   }
 
   cl::Memory memory;
+  /// Set for a part: its buffer, and where in that it starts.
+  cl::Memory whole;
+  size_t start = 0;
   /// Set for an image, width first.
   std::optional<std::array<size_t, 3>> image_extents;
   /// Set for a shared buffer.

@@ -212,12 +212,19 @@ class ClQueue final : public Queue {
   /// rectangles that are sound.
   bool copy_rectangle(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) {
     if (std::min(shape.from_pitch, shape.to_pitch) < shape.bytes) return false;
-    const size_t from_origin[] = {shape.from_offset % shape.from_pitch, shape.from_offset / shape.from_pitch,
-                                  0};
-    const size_t to_origin[] = {shape.to_offset % shape.to_pitch, shape.to_offset / shape.to_pitch, 0};
+    // PoCL 3.1 crashes on a rectangle in a part, so the whole buffer is named.
+    const auto corner_in = [](Buffer& side, size_t offset, size_t pitch) {
+      const auto& buffer = static_cast<ClBuffer&>(side);
+      const size_t at = buffer.start + offset;
+      return std::pair(buffer.whole() != nullptr ? buffer.whole() : buffer.memory(),
+                       std::array<size_t, 3>{at % pitch, at / pitch, 0});
+    };
+    const auto [source, from_origin] = corner_in(from, shape.from_offset, shape.from_pitch);
+    const auto [target, to_origin] = corner_in(to, shape.to_offset, shape.to_pitch);
+    if (source == target && shape.from_pitch != shape.to_pitch) return false;
     const size_t extents[] = {shape.bytes, shape.rows, 1};
     const cl_int status =
-        try_submit(done, clEnqueueCopyBufferRect, handle_of(from), handle_of(to), from_origin, to_origin,
+        try_submit(done, clEnqueueCopyBufferRect, source, target, from_origin.data(), to_origin.data(),
                    extents, shape.from_pitch, size_t{0}, shape.to_pitch, size_t{0});
     if (status == CL_MEM_COPY_OVERLAP || status == CL_INVALID_VALUE) return false;
     check_status(status, "clEnqueueCopyBufferRect");

@@ -46,6 +46,15 @@ size_t next_token(std::string_view text, size_t at) {
   return text.size();
 }
 
+/// `statement` is one at file scope, less its semicolon and whatever its brackets hold.
+bool is_variable(std::string_view statement) {
+  for (const std::string_view word : {"typedef", "constant", "__constant", "sampler_t"}) {
+    if (has_word(statement, word)) return false;
+  }
+  if (statement.find('=') != not_found) return true;
+  return !statement.empty() && !statement.ends_with(')') && !statement.ends_with('}');
+}
+
 }  // namespace
 
 std::string without_comments(std::string_view text) {
@@ -91,6 +100,33 @@ std::vector<Directive> directives_of(std::string_view code) {
     if (!name.empty()) found.push_back({name, trim(body.substr(name.size()))});
   }
   return found;
+}
+
+bool declares_lasting_variable(std::string code) {
+  for (const Directive& directive : directives_of(code)) {
+    const size_t start = code.find_last_of("#%", directive.name.data() - code.data());
+    std::fill(&code[start], &code[code.find('\n', start) == not_found ? code.size() : code.find('\n', start)],
+              ' ');
+  }
+  std::string statement;
+  int depth = 0;
+  for (size_t at = 0; at < code.size(); ++at) {
+    const char c = code[at];
+    if (c == '"' || c == '\'') at = literal_end(code, at) - 1;
+    if (c == ')' || c == '}') --depth;
+    if (depth > 0 && c == 's' && !is_word_character(code[at - 1]) &&
+        leading_word(std::string_view(code).substr(at)) == "static") {
+      return true;
+    }
+    if (depth == 0 && c == ';' && is_variable(trim(statement))) return true;
+    const bool ends_function =
+        depth == 0 && c == '}' && statement.find('=') == not_found &&
+        trim(std::string_view(statement).substr(0, statement.size() - 1)).ends_with(')');
+    if (depth == 0) statement += c;
+    if (depth == 0 && (c == ';' || ends_function)) statement.clear();
+    if (c == '(' || c == '{') ++depth;
+  }
+  return false;
 }
 
 bool is_word_character(char c) {

@@ -27,6 +27,10 @@ struct Directive {
 /// `code` has no comments.
 std::vector<Directive> directives_of(std::string_view code);
 
+/// Whether `code` seems to declare a variable, other than a constant, that outlives a launch. It may err
+/// towards yes, and does not look into macros.
+bool declares_lasting_variable(std::string code);
+
 bool is_word_character(char c);
 std::string_view leading_word(std::string_view text);
 /// Where `word` first stands as a whole word, from `from` on, or npos.

@@ -62,15 +62,13 @@ class HeaderFolder {
 
 }  // namespace
 
-BuildOutcome compile_source(Device& device, const GatheredSource& source, std::string_view appendix) {
+BuildOutcome compile_source(Device& device, const GatheredSource& source, std::string_view appendix,
+                            std::string_view more_options) {
   if (source.module) return device.build(ProgramForm::spirv, *source.module, source.options);
-  std::string options = source.options;
-  // With the user's -Werror, a warning about the appendix would stop it.
-  if (!appendix.empty()) options += " -w";
+  std::string options = source.options + std::string(more_options);
   std::optional<HeaderFolder> folder;
   if (!source.headers.empty() || !source.is_complete) options += folder.emplace().fill(source);
-  spdlog::debug("compiling {} with options '{}'{}", source.pieces.back().unit.name(), options,
-                appendix.empty() ? "" : ", to ask about its types");
+  spdlog::debug("compiling {} with options '{}'", source.pieces.back().unit.name(), options);
   BuildOutcome outcome = device.build(ProgramForm::source, source.text + std::string(appendix), options);
   if (!outcome.log.empty()) spdlog::debug("the compiler says:\n{}", printable(outcome.log));
   return outcome;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <random>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
@@ -22,6 +23,19 @@ constexpr size_t most_kernels_for_first_binary = 16;
 
 bool can_be_cached(const ProgramSource& source) {
   return source.gathered().is_complete && !source.mentions("__DATE__") && !source.mentions("__TIME__");
+}
+
+/// PoCL 3.1 compiles OpenCL C 2 though it does not claim to. It says nothing of the variables, and gives the
+/// same ones to every program that has the same text.
+bool has_unreported_variables(const DeviceInfo& device, const GatheredSource& source) {
+  const bool asks_for_them = source.options.find("-cl-std=CL2") != std::string::npos ||
+                             source.options.find("-cl-std=CLC++") != std::string::npos;
+  if (!asks_for_them || device.c_version == 200 ||
+      device.extensions.contains("__opencl_c_program_scope_global_variables")) {
+    return false;
+  }
+  const auto declares = [](const auto& part) { return declares_lasting_variable(part.unit.code()); };
+  return std::ranges::any_of(source.pieces, declares) || std::ranges::any_of(source.headers, declares);
 }
 
 std::string cache_key(const Device& device, const GatheredSource& source) {
@@ -70,7 +84,7 @@ CompiledProgram::CompiledProgram(Device& device, ProgramSource source, const Dis
       key_(cache_key(device, source_.gathered())),
       probe_(device, source_.gathered(), cache_, key_) {
   ProgramRecord record = load_or_compile(device);
-  keeps_state_ = record.has_variables;
+
   warnings_ = build_warnings(source_.gathered(), record.log);
   adopt(std::move(record.signatures));
 }
@@ -84,7 +98,8 @@ ProgramRecord CompiledProgram::load_or_compile(Device& device) {
     if (program_) return std::move(*cached);
   }
   ProgramRecord record = compile(device);
-  if (cache_.can_store()) {
+  // PoCL 7 loses the initial values of program-scope variables in a binary.
+  if (!keeps_state_ && cache_.can_store()) {
     const bool can_wait =
         device.compiler().binaries_are_slow && record.signatures.size() > most_kernels_for_first_binary;
     if (cached || !can_wait) record.binary = program_->binary();
@@ -101,15 +116,20 @@ ProgramRecord CompiledProgram::compile(Device& device) {
                          "another device with -d",
                          device.info().name));
   }
-  BuildOutcome outcome = compile_source(device, source);
+  const bool must_be_unique = has_unreported_variables(device.info(), source);
+  BuildOutcome outcome = compile_source(
+      device, source,
+      must_be_unique ? fmt::format("typedef int clpipe_build_{};\n", std::random_device()()) : "");
   if (!outcome.program) throw Error(Fault::input, build_error(source, outcome.log, outcome.bad_options));
   program_ = std::move(outcome.program);
   was_compiled_ = true;
   if (source.module) {
     SpirvModule module = read_spirv(*source.module, {}, source.where);
-    return {.signatures = std::move(module.signatures), .has_variables = module.has_variables};
+    keeps_state_ = module.has_variables;
+    return {.signatures = std::move(module.signatures)};
   }
-  ProgramRecord record{program_->signatures(), std::move(outcome.log), program_->has_variables()};
+  keeps_state_ = must_be_unique || program_->has_variables();
+  ProgramRecord record{program_->signatures(), std::move(outcome.log)};
   probe_.resolve(record.signatures);
   return record;
 }

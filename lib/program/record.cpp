@@ -72,9 +72,7 @@ class RecordCoder {
     if (local[0] != 0) signature.required_local = local;
   }
 
-  void code_one(ProgramRecord& record) {
-    code(record.signatures, record.log, record.has_variables, record.binary);
-  }
+  void code_one(ProgramRecord& record) { code(record.signatures, record.log, record.binary); }
 
   bool is_reading_ = false;
   bool ran_out_ = false;

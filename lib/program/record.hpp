@@ -16,13 +16,13 @@ struct ProgramRecord {
   /// With types resolved, and names still the compiler's.
   std::vector<Signature> signatures;
   std::string log;
-  bool has_variables = false;
+
   /// May be empty.
   std::string binary;
 };
 
 /// Part of every cache key. Raise it whenever an encoding below, or the meaning of what it holds, changes.
-constexpr std::string_view record_format = "1";
+constexpr std::string_view record_format = "2";
 
 std::string encode_record(ProgramRecord record);
 std::optional<ProgramRecord> decode_record(std::string_view bytes);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "program/c_text.hpp"
@@ -57,6 +58,7 @@ class Gatherer {
       header.copy_text = first_line_of(header.unit) + rewritten(header.unit);
     }
 
+    add_fingerprint(bodies);
     add_prelude();
     for (size_t k = 0; k < bodies.size(); ++k) {
       add_text(first_line_of(result_.pieces[k].unit));
@@ -216,6 +218,16 @@ class Gatherer {
     add_own_lines(macro_definition(holder, *macro.text), {macro.where});
     result_.macros.insert(macro.name);
     result_.other_words += " " + *macro.text;
+  }
+
+  /// PoCL keys its own cache on the preprocessed text, and would answer with the warnings of another file, or
+  /// of this one before its lines moved.
+  void add_fingerprint(const std::vector<std::string>& bodies) {
+    Digest digest;
+    for (const GatheredSource::Piece& piece : result_.pieces) digest.add_field(piece.unit.name());
+    for (const std::string& body : bodies) digest.add_field(body);
+    add_own_lines(fmt::format("typedef int clpipe_source_{};\n", digest.hex().substr(0, 16)),
+                  {result_.where});
   }
 
   void add_prelude() {

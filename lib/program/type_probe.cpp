@@ -1,6 +1,7 @@
 #include "program/type_probe.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <map>
@@ -234,7 +235,9 @@ std::vector<uint64_t> TypeProbe::run(std::vector<std::string> questions) const {
       appendix +=
           questions[k].empty() ? "\n" : fmt::format("clpipe_answers[{}] = 1 + {};\n", k, questions[k]);
     }
-    const BuildOutcome outcome = compile_source(device_, source_, appendix + "}\n");
+    spdlog::debug("asking the compiler {} about types", counted(questions.size(), "question"));
+    // With the user's -Werror, a warning about the probe would stop it.
+    const BuildOutcome outcome = compile_source(device_, source_, appendix + "}\n", " -w");
     if (outcome.program) return outcome.program->evaluate("clpipe_probe", questions.size());
     bool dropped = false;
     for (const LogEntry& entry : read_build_log(outcome.log)) {

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "device/choose.hpp"
+#include "opencl/devices.hpp"
+#include "program/library.hpp"
+#include "support/catch.hpp"
+#include "support/program_specs.hpp"
+#include "support/scratch.hpp"
+
+namespace clpipe::core {
+
+/// The device that `CLPIPE_DEVICE` names, or the default one.
+struct OpenDevice {
+  explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open(pinning)) {}
+
+  static std::unique_ptr<Device> open(Pinning pinning) {
+    const char* const spec = std::getenv("CLPIPE_DEVICE");
+    return open_opencl_device(choose_devices(list_opencl_devices(), spec != nullptr ? spec : "").front(),
+                              pinning);
+  }
+
+  std::shared_ptr<BuiltProgram> build(const ProgramSpec& spec) { return library.get(spec, warnings).program; }
+
+  Diagnostic failure_of(const ProgramSpec& spec) {
+    try {
+      build(spec);
+    } catch (const Error& error) {
+      CHECK(error.fault() == Fault::input);
+      return error.diagnostic();
+    }
+    return {.message = "no error"};
+  }
+
+  void put(Buffer& buffer, const std::vector<int>& values) const {
+    const auto bytes = std::as_bytes(std::span(values));
+    queue->write(
+        buffer, {0, bytes.size()}, sizeof(int),
+        [&](size_t at, std::span<std::byte> chunk) { std::memcpy(chunk.data(), &bytes[at], chunk.size()); },
+        nullptr);
+  }
+
+  std::unique_ptr<Buffer> buffer_of(const std::vector<int>& values) const {
+    auto buffer = device->make_buffer(values.size() * sizeof(int));
+    put(*buffer, values);
+    return buffer;
+  }
+
+  std::vector<int> get(Buffer& buffer, size_t count) const {
+    std::vector<int> values(count);
+    const auto bytes = std::as_writable_bytes(std::span(values));
+    queue->read(
+        buffer, {0, bytes.size()}, sizeof(int),
+        [&](size_t at, std::span<const std::byte> chunk) {
+          std::memcpy(&bytes[at], chunk.data(), chunk.size());
+        },
+        nullptr);
+    return values;
+  }
+
+  /// What one item of the program's first kernel stores through its only parameter.
+  int result_of(BuiltProgram& program) const {
+    const auto out = buffer_of({-1});
+    const auto kernel = program.make_kernel(program.signatures().at(0));
+    kernel->set_buffer(0, out.get());
+    queue->launch(*kernel, {}, nullptr);
+    return get(*out, 1).front();
+  }
+
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Queue> queue = device->make_queue(true);
+  ProgramLibrary library{*device, false};
+  Diagnostics warnings;
+};
+
+}  // namespace clpipe::core
