@@ -22,7 +22,8 @@ write_basic_package_version_file(clpipeConfigVersion.cmake COMPATIBILITY SameMaj
 install(FILES cmake/clpipeConfig.cmake cmake/clpipeAddTests.cmake cmake/clpipeListTests.cmake
               "${PROJECT_BINARY_DIR}/clpipeConfigVersion.cmake" DESTINATION ${package_dir})
 
-install(DIRECTORY pipelines kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/clpipe/examples)
+install(DIRECTORY pipelines kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/clpipe/examples
+        PATTERN out EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

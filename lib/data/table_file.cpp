@@ -1,24 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
 #include "data/formats.hpp"
 #include "data/table_layout.hpp"
+#include "data/table_marks.hpp"
 #include "data/table_number.hpp"
 
 namespace clpipe::core {
 namespace {
-
-/// What a table's cells show of one decimal mark.
-struct MarkUse {
-  bool certain = false;
-  /// The first cell in which it could as well separate thousands.
-  std::string_view doubtful;
-};
 
 /// Turns rows into packed records.
 class TableReader {
@@ -27,24 +20,30 @@ class TableReader {
       : text_(text), layout_(layout), type_(*text.request().type), record_(Record::packed(type_)) {}
 
   std::vector<std::byte> read() {
+    read_rows();
+    thousands_ = marks_.settle(text_, layout_.separator);
+    if (thousands_ != 0) read_rows();
+    return std::move(records_);
+  }
+
+ private:
+  void read_rows() {
+    records_.clear();
+    slot_ = 0;
     size_t index = 0;
     for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row), ++index) {
       split_cells(row, layout_.separator, cells_);
       if (layout_.numbered) check_row_number(row, index);
       read_row(row);
     }
-    check_marks();
-    return std::move(records_);
   }
 
- private:
   void read_row(Row row) {
     if (cells_.empty()) text_.fail(row, "this cell is empty", {"write 'nan' for a real that is missing"});
     size_t column = 0;
     for (size_t k = layout_.numbered ? 1 : 0; k < cells_.size(); ++k) {
       if (column < layout_.columns.size() && layout_.columns[column] == k) {
-        read_cell(cells_[k]);
-        ++column;
+        read_cell(cells_[k], column++);
       } else if (!cells_[k].empty()) {
         fail_ragged(cells_[k]);
       }
@@ -52,14 +51,11 @@ class TableReader {
     if (column < layout_.columns.size()) fail_ragged(row.substr(row.size()));
   }
 
-  void read_cell(std::string_view cell) {
+  void read_cell(std::string_view cell, size_t column) {
     if (cell.empty()) text_.fail(cell, "this cell is empty", {"write 'nan' for a real that is missing"});
     if (!number_.parse(cell)) fail_not_a_number(cell);
-    if (number_.mark() != 0) {
-      MarkUse& use = number_.mark() == '.' ? dot_ : comma_;
-      use.certain = use.certain || !number_.mark_is_doubtful();
-      if (number_.mark_is_doubtful() && use.doubtful.empty()) use.doubtful = cell;
-    }
+    marks_.note(cell, column, number_);
+    if (number_.mark_is_doubtful() && number_.mark() == thousands_) number_.drop_mark();
     // Growing with the cells that are really there keeps a long first row from claiming much memory.
     if (slot_ == 0) records_.resize(records_.size() + record_.size);
     const StoredScalar& stored = record_.scalars[slot_];
@@ -75,22 +71,6 @@ class TableReader {
     text_.fail(cells_.empty() ? row : cells_[0],
                "the first column has no name in the header, yet it does not just number the rows",
                {"name it if it holds values, or save the table without it (in pandas, index=False)"});
-  }
-
-  void check_marks() const {
-    const bool semicolons = layout_.separator == ';';
-    const bool only_dots = !comma_.certain && (dot_.certain || (!semicolons && comma_.doubtful.empty()));
-    const bool reals = type_.is_struct() || is_real(type_.scalar());
-    const bool only_commas = !dot_.certain && (comma_.certain || (semicolons && reals));
-    for (const auto& [cell, settled] :
-         {std::pair(dot_.doubtful, only_dots), std::pair(comma_.doubtful, only_commas)}) {
-      if (cell.empty() || settled) continue;
-      text_.fail(cell,
-                 fmt::format("{} is ambiguous: its mark could start decimals or separate thousands",
-                             quoted_cell(cell)),
-                 {"save the table without thousands separators, and with dots between commas or commas "
-                  "between semicolons"});
-    }
   }
 
   [[noreturn]] void fail_not_a_number(std::string_view cell) const {
@@ -127,8 +107,8 @@ class TableReader {
   CellNumber number_;
   size_t slot_ = 0;
   size_t first_row_number_ = 0;
-  MarkUse dot_;
-  MarkUse comma_;
+  TableMarks marks_;
+  char thousands_ = 0;
 };
 
 /// Whether a row of `width` elements is some of the last axes of `shape`. A flat shape takes any rows.

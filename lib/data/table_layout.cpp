@@ -104,6 +104,8 @@ bool resembles_number(std::string_view cell) {
   constexpr std::array<std::string_view, 12> missing = {"na",      "n/a", "n.a.", "<na>", "null", "none",
                                                         "missing", "-",   "--",   "?",    "true", "false"};
   if (cell.starts_with('#') || std::ranges::count(missing, lower_case(cell)) > 0) return true;
+  const bool wide_digit = cell >= "\uff10" && cell < "\uff1a";
+  if (wide_digit) return true;
   const size_t digit = cell.find_first_of(decimal_digits);
   if (digit == std::string_view::npos || std::ranges::count_if(cell, is_ascii_letter) > 3) return false;
   if (holds(cell, '.') && is_number(cell.substr(1))) return true;
@@ -150,6 +152,8 @@ class LayoutFinder {
 
   bool is_above_numbers(Row row) const { return row.data() < layout_.first_row.data(); }
 
+  bool is_above_header(Row row) const { return !header_.empty() && row.data() < header_.data(); }
+
   /// The last row of names that is as wide as the numbers, or lacks a name only for the first column.
   void find_header() {
     for (Row row = text_.first_row(); is_above_numbers(row); row = text_.next_row(row)) {
@@ -172,7 +176,7 @@ class LayoutFinder {
     for (Row row = text_.first_row(); is_above_numbers(row); row = text_.next_row(row)) {
       if (row.data() == header_.data()) continue;
       const Cells cells = filled_cells_of(row, layout_.separator);
-      if (cells.empty() && layout_.columns.size() == 1) text_.fail(row, "this cell is empty");
+      if (cells.empty() && !is_above_header(row)) text_.fail(row, "this cell is empty");
       if (is_title(row, cells)) continue;
       const auto text = std::ranges::find_if_not(cells, is_number);
       text_.fail(text == cells.end() ? row : *text,
@@ -187,10 +191,11 @@ class LayoutFinder {
     if (!could_be_numbers(cells)) return true;
     const size_t numbers = std::ranges::count_if(cells, is_number);
     const bool as_wide = cells.size() == layout_.columns.size();
-    if (!header_.empty() && row.data() < header_.data()) return !as_wide || numbers < cells.size();
+    if (is_above_header(row)) return !as_wide || numbers < cells.size();
     const bool starts_with_word = !is_number(cells[0]) && !resembles_number(cells[0]);
     if (numbers > 0 && !starts_with_word) return false;
-    if (shape_agrees() || (starts_with_word && !as_wide && 2 * numbers <= cells.size())) return true;
+    if (shape_agrees()) return true;
+    if (header_.empty() && starts_with_word && !as_wide && 2 * numbers <= cells.size()) return true;
     const Row second = text_.next_row(layout_.first_row);
     const bool double_spaced = !second.empty() && TableText::are_apart(layout_.first_row, second);
     return (starts_with_word || !as_wide) && !double_spaced &&

@@ -57,6 +57,7 @@ bool CellNumber::parse(std::string_view cell) {
   exponent_ = 0;
   mark_ = 0;
   doubtful_ = false;
+  grouped_ = false;
   if (take_prefix(cell, "0x") || take_prefix(cell, "0X")) {
     form_ = Form::hexadecimal;
     digits_ = cell;
@@ -93,7 +94,8 @@ bool CellNumber::parse_mantissa(std::string_view mantissa) {
   } else {
     const std::string_view separator = thousands_separator(whole);
     if (separator.empty()) return false;
-    if (separator == "." || separator == ",") mark_ = separator == "." ? ',' : '.';
+    grouped_ = separator == "." || separator == ",";
+    if (grouped_) mark_ = separator == "." ? ',' : '.';
     std::erase_if(digits_, [](char c) { return c < '0' || c > '9'; });
   }
   digits_ += fraction;

@@ -19,6 +19,10 @@ class CellNumber {
   char mark() const { return mark_; }
   /// Whether that mark could as well separate thousands, as in `1.234` and `1,234`.
   bool mark_is_doubtful() const { return doubtful_; }
+  /// Whether dots or commas surely separate its thousands, as in `1.234,5` and `1,234,567`.
+  bool is_grouped() const { return grouped_; }
+  /// Takes a doubtful mark as a separator of thousands.
+  void drop_mark() { exponent_ = 0; }
 
   /// Says whether the number fits. Integers are exact, and reals round to nearest.
   [[nodiscard]] bool store(Scalar scalar, std::byte* to) const;
@@ -39,6 +43,7 @@ class CellNumber {
   int64_t exponent_ = 0;
   char mark_ = 0;
   bool doubtful_ = false;
+  bool grouped_ = false;
   mutable std::string spelled_;
 };
 
