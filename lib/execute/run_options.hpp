@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace clpipe::core {
 
 struct RunOptions {
@@ -12,6 +14,12 @@ struct RunOptions {
   bool host_checks = false;
   /// The result gets a Timeline.
   bool trace = false;
+  /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds.
+  bool timing = false;
+  /// Kernels are timed on the device, for Instance::kernel_times. This slows launches down.
+  bool profile = false;
+  /// Another value gives integer memory other poison.
+  size_t poison_salt = 0;
 };
 
 }  // namespace clpipe::core

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <memory>
 
+#include "data/tolerance.hpp"
 #include "device/device.hpp"
 #include "expr/formula.hpp"
 #include "program/library.hpp"
-#include "verify/tolerance.hpp"
 
 namespace clpipe::core {
 

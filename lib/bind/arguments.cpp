@@ -1,0 +1,294 @@
+#include "bind/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+using ParameterForm = Parameter::Form;
+
+/// The parameter's type with a typedef resolved: `real (float)`.
+std::string type_text(const Parameter& parameter) {
+  const bool is_renamed = parameter.type && parameter.type->name() != parameter.type_name;
+  return is_renamed ? fmt::format("{} ({})", parameter.type_name, parameter.type->name())
+                    : parameter.type_name;
+}
+
+/// Binds one argument.
+class ArgumentBinder {
+ public:
+  ArgumentBinder(const ArgumentRequest& request, const Parameter& parameter, const ArgumentSpec& spec)
+      : kernel_(request.kernel), scope_(request.scope), parameter_(parameter), spec_(spec) {}
+
+  Argument bind() {
+    Argument argument{&parameter_, spec_.where};
+    switch (parameter_.form) {
+      case ParameterForm::value: bind_value(argument); break;
+      case ParameterForm::global_pointer:
+      case ParameterForm::constant_pointer: bind_pointer(argument); break;
+      case ParameterForm::image: argument.value = image(); break;
+      case ParameterForm::local_pointer: argument.value = local(); break;
+      case ParameterForm::sampler:
+        if (!std::holds_alternative<SamplerMode>(spec_.value))
+          refuse("is a sampler, and takes {sampler: {...}}");
+        argument.value = std::get<SamplerMode>(spec_.value);
+        break;
+    }
+    return argument;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view reason, std::vector<std::string> notes = {}) const {
+    fail_input(spec_.where, fmt::format("parameter '{}' {}", parameter_.name, reason), std::move(notes));
+  }
+
+  void bind_value(Argument& argument) const {
+    const auto* one = std::get_if<Expression>(&spec_.value);
+    const auto* list = std::get_if<std::vector<Expression>>(&spec_.value);
+    const Expression* root = one != nullptr ? root_buffer(*one, scope_) : nullptr;
+    if (root != nullptr && root == one) {
+      refuse(fmt::format("takes a value of type {}, but '{}' is memory", type_text(parameter_), root->text),
+             {fmt::format("for one element of it, write \"{}[0]\"", root->text)});
+    }
+    const bool is_compound =
+        root != nullptr && !std::get<BufferSymbol>(*scope_.find(root->text, {})).type.is_scalar();
+    if (is_compound) {
+      argument.value = element(*one);
+      return;
+    }
+    if (!parameter_.type) {
+      refuse(fmt::format("takes a {}: give it one element of struct memory, such as \"config[0]\"",
+                         parameter_.type_name));
+    }
+    const Type& type = *parameter_.type;
+    if (one == nullptr && (list == nullptr || type.is_scalar()))
+      refuse("takes a value of type " + type_text(parameter_));
+    if (list != nullptr && list->size() != type.width()) {
+      refuse(fmt::format("is a {}, but this list has {}", type.name(), counted(list->size(), "value")));
+    }
+    Argument::Value value;
+    for (const Expression& lane : list != nullptr ? std::span(*list) : std::span(one, 1)) {
+      value.lanes.push_back(Formula(lane, scope_).used_as(type.scalar(), scope_));
+    }
+    argument.value = std::move(value);
+  }
+
+  Argument::Element element(const Expression& expression) const {
+    RegionFormula region(expression, scope_);
+    const Type& type = region.buffer().type;
+    if (type.is_struct() && !parameter_.type) {
+      if (const auto mismatch = kernel_.program->struct_mismatch(parameter_, type)) {
+        refuse(fmt::format("does not match struct {}: {}", type.name(), *mismatch));
+      }
+    } else if (parameter_.type != type) {
+      refuse(fmt::format("takes a {}, but '{}' holds {}", type_text(parameter_), region.buffer().name,
+                         type.name()));
+    }
+    return {std::move(region)};
+  }
+
+  Argument::Memory memory(const Expression* expression, std::string_view wanted) const {
+    const bool is_unknown_name = expression != nullptr && expression->form == Expression::Form::name &&
+                                 !scope_.find(expression->text, expression->where);
+    if (expression == nullptr || (expression->form != Expression::Form::subscript && !is_unknown_name &&
+                                  root_buffer(*expression, scope_) == nullptr)) {
+      refuse(fmt::format("takes {}", wanted));
+    }
+    Argument::Memory bound{RegionFormula(*expression, scope_), parameter_.access != Access::read};
+    for (const KernelDecl::AccessSpec& declared : kernel_.decl->access) {
+      if (declared.parameter.text == parameter_.name) bound.writes = declared.access != Access::read;
+    }
+    if (bound.writes && (bound.region.is_initial() || bound.region.is_sorted())) {
+      refuse("may be written, so it cannot take initial(...) or sorted(...)",
+             {fmt::format("if the kernel only reads it, add 'access: {{{}: read}}'", parameter_.name)});
+    }
+    return bound;
+  }
+
+  bool is_image(const BufferSymbol& buffer) const {
+    return kernel_.scope->memory().decl(buffer.id).image.has_value();
+  }
+
+  void bind_pointer(Argument& argument) const {
+    if (std::holds_alternative<ArgumentSpec::Null>(spec_.value)) return;
+    const auto* reinterpreted = std::get_if<ArgumentSpec::Reinterpret>(&spec_.value);
+    Argument::Memory bound =
+        memory(reinterpreted != nullptr ? &reinterpreted->region : std::get_if<Expression>(&spec_.value),
+               "a buffer, a region of one, or null");
+    const BufferSymbol& buffer = bound.region.buffer();
+    if (is_image(buffer)) refuse(fmt::format("is a pointer, but '{}' is an image", buffer.name));
+    if (reinterpreted == nullptr) {
+      if (const auto mismatch = pointer_mismatch(*kernel_.program, parameter_, buffer.type)) {
+        refuse(fmt::format("points to {}, but '{}' holds {}{}", type_text(parameter_), buffer.name,
+                           buffer.type.name(), *mismatch),
+               {fmt::format("to pass its bytes as they are, write {{reinterpret: {}}}", buffer.name)});
+      }
+    }
+    argument.value = std::move(bound);
+  }
+
+  Argument::Memory image() const {
+    Argument::Memory bound = memory(std::get_if<Expression>(&spec_.value), "image memory");
+    const BufferSymbol& buffer = bound.region.buffer();
+    if (!is_image(buffer)) {
+      refuse(fmt::format("is an image, but '{}' is a plain buffer", buffer.name),
+             {"add 'image: raw' or 'image: normalized' to its declaration"});
+    }
+    if (parameter_.image_rank != buffer.shape.rank) {
+      refuse(fmt::format("is an {}, but '{}' has shape {}", parameter_.type_name, buffer.name,
+                         buffer.shape.to_string()));
+    }
+    const std::optional<Region>& region = bound.region.constant();
+    if (!region || region->count() != buffer.shape.count())
+      refuse("takes a whole image, not a region of one");
+    return bound;
+  }
+
+  Argument::Local local() const {
+    const auto* given = std::get_if<ArgumentSpec::Local>(&spec_.value);
+    if (given == nullptr) refuse("is __local memory, and takes {local: count} or {local_bytes: count}");
+    if (!given->in_bytes && parameter_.size == 0)
+      refuse("has no element size, so it takes {local_bytes: count}");
+    return {Formula(given->count, scope_), given->in_bytes ? 1 : parameter_.size};
+  }
+
+  const KernelEntry& kernel_;
+  Scope& scope_;
+  const Parameter& parameter_;
+  const ArgumentSpec& spec_;
+};
+
+void check_parameter_name(const Name& name, const Signature& signature) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : signature.parameters) {
+    if (parameter.name == name.text) return;
+    names.push_back(parameter.name);
+  }
+  fail_input(name.where, fmt::format("kernel '{}' has no parameter '{}'{}", signature.name, name.text,
+                                     suggestion(name.text, names)));
+}
+
+void check_against(const LaunchSpec& spec, const Signature& signature) {
+  if (spec.args_in_order && spec.args.size() != signature.parameters.size()) {
+    fail_input(spec.args_where,
+               fmt::format("kernel '{}' takes {}, but this list has {}", signature.name,
+                           counted(signature.parameters.size(), "argument"), spec.args.size()));
+  }
+  for (const ArgumentSpec& argument : spec.args) {
+    if (argument.name) check_parameter_name(*argument.name, signature);
+  }
+}
+
+const ArgumentSpec* argument_for(const LaunchSpec& spec, size_t index, const std::string& name) {
+  if (spec.args_in_order) return &spec.args[index];
+  const auto found = std::ranges::find_if(
+      spec.args, [&](const ArgumentSpec& each) { return each.name && each.name->text == name; });
+  return found == spec.args.end() ? nullptr : &*found;
+}
+
+Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter) {
+  const bool takes_names =
+      parameter.form != ParameterForm::local_pointer && parameter.form != ParameterForm::sampler;
+  if (!takes_names || !request.scope.find(parameter.name, request.step)) {
+    const std::string example = takes_names                                ? "..."
+                                : parameter.form == ParameterForm::sampler ? "{sampler: {}}"
+                                                                           : "{local: count}";
+    fail_input(request.step,
+               fmt::format("parameter '{}' has no argument{}", parameter.name,
+                           takes_names ? ", and no memory or value has its name" : ""),
+               {fmt::format("give it one with 'args: {{{}: {}}}'", parameter.name, example)});
+  }
+  const Expression own_name{.form = Expression::Form::name, .text = parameter.name, .where = request.step};
+  try {
+    return ArgumentBinder(request, parameter, {.value = own_name, .where = request.step}).bind();
+  } catch (Error& error) {
+    error.add_note(fmt::format("'args' leaves '{}' out, so it was bound by its own name", parameter.name));
+    throw;
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Parameter& parameter,
+                                            const Type& type) {
+  if (parameter.size == 0) return std::nullopt;
+  if (type.is_struct() == parameter.type.has_value()) return "";
+  if (!parameter.type) {
+    const std::optional<std::string> mismatch = program.struct_mismatch(parameter, type);
+    return mismatch ? std::optional(", which differs: " + *mismatch) : std::nullopt;
+  }
+  const Type& pointee = *parameter.type;
+  if (is_real(pointee.scalar()) != is_real(type.scalar()) ||
+      size_of(pointee.scalar()) != size_of(type.scalar()))
+    return "";
+  if ((pointee.width() == 3) != (type.width() == 3)) return ", and a 3-wide vector takes four slots";
+  return std::nullopt;
+}
+
+BoundArguments bind_arguments(const ArgumentRequest& request) {
+  const Signature& signature = *request.kernel.signature;
+  const KernelDecl& decl = *request.kernel.decl;
+  bool all_right = true;
+  const auto attempt = [&](auto action) {
+    all_right &= request.kernel.scope->diagnostics().attempt([&] {
+      try {
+        action();
+      } catch (Error& error) {
+        error.add_note("the kernel is " + signature.to_string());
+        throw;
+      }
+    });
+  };
+  attempt([&] { check_against(request.given, signature); });
+  attempt([&] { check_against(decl.launch, signature); });
+  for (const KernelDecl::AccessSpec& access : decl.access)
+    attempt([&] { check_parameter_name(access.parameter, signature); });
+  if (!all_right) throw Unresolved();
+
+  BoundArguments bound;
+  bound.arguments.reserve(signature.parameters.size());
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    const Parameter& parameter = signature.parameters[index];
+    const ArgumentSpec* spec = argument_for(request.given, index, parameter.name);
+    if (spec == nullptr) spec = argument_for(decl.launch, index, parameter.name);
+    if (spec == nullptr) bound.by_name.push_back(parameter.name);
+    attempt([&] {
+      bound.arguments.push_back(spec != nullptr ? ArgumentBinder(request, parameter, *spec).bind()
+                                                : bind_by_name(request, parameter));
+    });
+  }
+  if (!all_right) throw Unresolved();
+  return bound;
+}
+
+void check_arguments_alone(const ArgumentRequest& request) {
+  Scope& scope = request.scope;
+  const auto check = Overloaded{
+      [&](const Expression& one) {
+        root_buffer(one, scope) != nullptr ? void(RegionFormula(one, scope)) : void(Formula(one, scope));
+      },
+      [&](const std::vector<Expression>& lanes) {
+        for (const Expression& lane : lanes) static_cast<void>(Formula(lane, scope));
+      },
+      [&](const ArgumentSpec::Local& local) { static_cast<void>(Formula(local.count, scope)); },
+      [&](const ArgumentSpec::Reinterpret& bytes) { static_cast<void>(RegionFormula(bytes.region, scope)); },
+      [](const auto&) {},
+  };
+  const LaunchSpec& given = request.given;
+  Diagnostics& diagnostics = request.kernel.scope->diagnostics();
+  for (const ArgumentSpec& argument : given.args)
+    diagnostics.attempt([&] { std::visit(check, argument.value); });
+  // A default that the step may have replaced can name what this step cannot see.
+  for (const ArgumentSpec& argument : request.kernel.decl->launch.args) {
+    const bool is_used =
+        !given.args_in_order &&
+        (argument.name ? argument_for(given, 0, argument.name->text) == nullptr : given.args.empty());
+    if (is_used) diagnostics.attempt([&] { std::visit(check, argument.value); });
+  }
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bind/bound_case.hpp"
+#include "bind/kernel_table.hpp"
+
+namespace clpipe::core {
+
+/// The arguments of one `run` step.
+struct ArgumentRequest {
+  const KernelEntry& kernel;
+  const LaunchSpec& given;
+  const Location& step;
+  Scope& scope;
+};
+
+struct BoundArguments {
+  std::vector<Argument> arguments;
+  /// The parameters that took the memory or value of their own name.
+  std::vector<std::string> by_name;
+};
+
+/// Gives each parameter its argument, checked against the signature. Each mistake is reported, and then
+/// Unresolved is thrown.
+BoundArguments bind_arguments(const ArgumentRequest& request);
+
+/// With no signature: reports the mistakes that the arguments hold in themselves.
+void check_arguments_alone(const ArgumentRequest& request);
+
+/// Why a pointer parameter cannot take memory of that type; empty if it can.
+std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Parameter& parameter,
+                                            const Type& type);
+
+}  // namespace clpipe::core

@@ -1,0 +1,337 @@
+#include "bind/bind.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "bind/launch.hpp"
+#include "bind/preflight.hpp"
+#include "bind/variables.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// Whether a step will run. One that never does has its names looked up and nothing more.
+enum class Reach : uint8_t { surely, maybe, never };
+
+std::string spelling_of(const Expression& expression) {
+  return expression.spelling.empty() ? expression.text : expression.spelling;
+}
+
+class Binder {
+ public:
+  Binder(Declarations& declarations, ProgramLibrary* library)
+      : declarations_(declarations),
+        diagnostics_(declarations.diagnostics()),
+        pipeline_(*declarations.chosen().pipeline),
+        variables_(declarations),
+        scope_(variables_, declarations),
+        kernels_(declarations, library, bound_) {}
+
+  BoundCase bind() && {
+    bound_.steps = bind_steps(pipeline_.steps);
+    bound_.final_checks = bind_checks(pipeline_.verify);
+    bound_.variables = variables_.all_names();
+    bound_.uses_random = pipeline_.mentioned.contains("seed");
+    for (const auto& [kernel, names] : by_name_) {
+      bound_.bound_by_name.push_back(kernel + ": " + join({names.begin(), names.end()}, ", "));
+    }
+    if (!diagnostics_.has_errors() && !pipeline_.broken) warn_of_unused_axes();
+    return std::move(bound_);
+  }
+
+ private:
+  /// `bind_action` sets the step's action and label. A step that has a mistake, or never runs, is not added.
+  template <class BindAction>
+  void add_step(const std::optional<Expression>& when, const Location& where, std::vector<Step>& steps,
+                BindAction bind_action) {
+    Step step{.id = bound_.step_count++, .where = where};
+    const Reach outer = reach_;
+    if (when) {
+      diagnostics_.attempt([&] { step.when.emplace(*when, scope_); });
+      const std::optional<Number> known = step.when ? step.when->constant() : std::nullopt;
+      reach_ = std::max(reach_, !known ? Reach::maybe : known->is_true() ? Reach::surely : Reach::never);
+      if (known) step.when.reset();
+    }
+    if (diagnostics_.attempt([&] { bind_action(step); }) && reach_ != Reach::never) {
+      step.end_id = bound_.step_count;
+      if (reach_ == Reach::surely) preflight(step, declarations_, has_saved_);
+      steps.push_back(std::move(step));
+    }
+    reach_ = outer;
+  }
+
+  std::vector<Step> bind_steps(const std::vector<StepSpec>& specs) {
+    std::vector<Step> steps;
+    steps.reserve(specs.size());
+    for (const StepSpec& spec : specs) {
+      add_step(spec.when, spec.where, steps, [&](Step& step) {
+        std::visit([&](const auto& action) { bind_action(action, step); }, spec.action);
+        if (!spec.name.empty()) step.label = spec.name;
+        step.timed = spec.timed;
+      });
+    }
+    return steps;
+  }
+
+  std::vector<Step> bind_checks(const std::vector<CheckSpec>& specs) {
+    std::vector<Step> steps;
+    steps.reserve(specs.size());
+    for (const CheckSpec& spec : specs) {
+      add_step(spec.when, spec.where, steps, [&](Step& step) { bind_check(spec, step); });
+    }
+    return steps;
+  }
+
+  void bind_check(const CheckSpec& spec, Step& step) {
+    const size_t index = bound_.checks.size();
+    const auto* equals = std::get_if<CheckSpec::Equals>(&spec.test);
+    std::string name = spelling_of(equals != nullptr ? equals->buffer : std::get<Expression>(spec.test));
+    std::optional<TextFormula> given_name;
+    diagnostics_.attempt([&] {
+      if (spec.name && given_name.emplace(*spec.name, scope_).uses().empty()) {
+        name = std::exchange(given_name, std::nullopt)->evaluate(declarations_);
+      }
+    });
+    step.label = "check " + name;
+    bound_.checks.push_back({std::move(name), spec.where});
+    if (equals == nullptr) {
+      step.action = CheckStep{index, Formula(std::get<Expression>(spec.test), scope_), given_name};
+      return;
+    }
+    const auto bound_of = [&](const std::optional<Expression>& given) {
+      std::optional<Formula> formula;
+      if (given)
+        diagnostics_.attempt([&] { formula = Formula(*given, scope_).used_as(Scalar::f64, scope_); });
+      return formula;
+    };
+    std::array bounds = {bound_of(equals->abs), bound_of(equals->rel), bound_of(equals->ulp),
+                         bound_of(equals->norm)};
+    RegionFormula region(equals->buffer, scope_);
+    Data expected(equals->expected, scope_, region.buffer(), declarations_.seed());
+    step.action = CheckStep{
+        index,
+        CheckStep::Equals{std::move(region), std::move(expected), std::move(bounds[0]), std::move(bounds[1]),
+                          std::move(bounds[2]), std::move(bounds[3]), equals->nan_equal},
+        given_name};
+  }
+
+  void bind_action(const RunSpec& run, Step& step) {
+    const KernelEntry& kernel = kernels_.find(run.kernel, reach_ != Reach::never);
+    StepScope scope(variables_, *kernel.scope);
+    const ArgumentRequest request{kernel, run.launch, step.where, scope};
+    std::optional<LaunchStep> launch;
+    diagnostics_.attempt([&] { launch = bind_sizes(request); });
+    BoundArguments bound;
+    if (kernel.signature == nullptr || reach_ == Reach::never) {
+      has_unbound_launch_ = true;
+      check_arguments_alone(request);
+    } else {
+      bound = bind_arguments(request);
+    }
+    if (!launch) throw Unresolved();
+    if (!bound.by_name.empty()) by_name_[run.kernel.text].insert(bound.by_name.begin(), bound.by_name.end());
+    launch->arguments = std::move(bound.arguments);
+    step.action = std::move(*launch);
+    step.label = "run " + run.kernel.text;
+  }
+
+  BufferSymbol buffer_named(const Name& name) {
+    return RegionFormula({.form = Expression::Form::name, .text = name.text, .where = name.where}, scope_)
+        .buffer();
+  }
+
+  void bind_action(const SwapSpec& spec, Step& step) {
+    SwapStep swap;
+    std::vector<std::string> names;
+    const auto describe = [&](const BufferSymbol& buffer) {
+      const std::optional<ImageValues> image = declarations_.memory().decl(buffer.id).image;
+      const char* sort = !image ? "" : image == ImageValues::raw ? " (a raw image)" : " (a normalized image)";
+      return fmt::format("{} of shape {}{}", buffer.type.name(), buffer.shape.to_string(), sort);
+    };
+    if (spec.names.size() < 2) fail_input(step.where, "'swap' takes two or more names");
+    const BufferSymbol first = buffer_named(spec.names.front());
+    for (const Name& name : spec.names) {
+      const BufferSymbol buffer = buffer_named(name);
+      if (std::ranges::find(swap.buffers, buffer.id) != swap.buffers.end()) {
+        fail_input(name.where, fmt::format("'{}' is named twice in this swap", name.text));
+      }
+      const bool alike =
+          buffer.type == first.type && buffer.shape == first.shape &&
+          declarations_.memory().decl(buffer.id).image == declarations_.memory().decl(first.id).image;
+      if (!alike && reach_ != Reach::never) {
+        fail_input(
+            name.where,
+            fmt::format("only memory of one type and shape can be swapped, but '{}' is {} and '{}' is {}",
+                        first.name, describe(first), buffer.name, describe(buffer)));
+      }
+      swap.buffers.push_back(buffer.id);
+      names.push_back(name.text);
+    }
+    step.action = std::move(swap);
+    step.label = "swap " + join(names, ", ");
+  }
+
+  RegionFormula writable(const Expression& expression) {
+    RegionFormula region(expression, scope_);
+    if (region.is_initial() || region.is_sorted()) {
+      fail_input(expression.where, "initial(...) and sorted(...) can be read, but not written");
+    }
+    return region;
+  }
+
+  void bind_action(const CopySpec& copy, Step& step) {
+    std::optional<RegionFormula> from;
+    diagnostics_.attempt([&] { from.emplace(copy.from, scope_); });
+    RegionFormula to = writable(copy.to);
+    if (!from) throw Unresolved();
+    step.action = CopyStep{std::move(*from), std::move(to)};
+    step.label = fmt::format("copy {} to {}", spelling_of(copy.from), spelling_of(copy.to));
+  }
+
+  void bind_action(const FillSpec& fill, Step& step) {
+    RegionFormula region = writable(fill.region);
+    Data data(fill.data, scope_, region.buffer(), declarations_.seed());
+    step.action = FillStep{std::move(region), std::move(data)};
+    step.label = "fill " + spelling_of(fill.region);
+  }
+
+  void bind_action(const SetSpec& spec, Step& step) {
+    SetStep set;
+    for (const Assignment& assignment : spec.assignments) {
+      diagnostics_.attempt([&] {
+        const VariableSymbol variable = variables_.assignable(assignment.name);
+        set.items.push_back({variable, value_for(variable, assignment.value)});
+      });
+    }
+    step.action = std::move(set);
+    step.label = "set";
+  }
+
+  Formula value_for(const std::optional<VariableSymbol>& variable, const Expression& value) {
+    const Formula formula(value, scope_);
+    return variable && variable->kind == Kind::real ? formula.used_as(Scalar::f64, scope_) : formula;
+  }
+
+  void bind_action(const RecordSpec& spec, Step& step) {
+    RecordStep record;
+    for (const Assignment& each : spec.values) {
+      diagnostics_.attempt([&] { record.values.emplace_back(each.name.text, Formula(each.value, scope_)); });
+    }
+    step.action = std::move(record);
+    step.label = "record";
+  }
+
+  void bind_action(const SaveSpec& save, Step& step) {
+    has_saved_ = true;
+    step.action = SaveStep{RegionFormula(save.region, scope_), PathFormula(save.path, scope_), save.format};
+    step.label = "save " + spelling_of(save.region);
+  }
+
+  void bind_action(const PrintSpec& print, Step& step) {
+    step.action = PrintStep{TextFormula(print.text, scope_, true)};
+    step.label = "print";
+  }
+
+  void bind_action(const VerifySpec& verify, Step& step) {
+    step.action = GroupStep{bind_checks(verify.checks)};
+  }
+
+  void bind_action(const GroupSpec& group, Step& step) { step.action = GroupStep{bind_steps(group.steps)}; }
+
+  void bind_action(const StreamsSpec& spec, Step& step) {
+    StreamsStep streams;
+    for (const StreamsSpec::Stream& stream : spec.streams)
+      streams.streams.push_back({stream.name.text, bind_steps(stream.steps)});
+    step.action = std::move(streams);
+  }
+
+  void bind_action(const LoopSpec& spec, Step& step) {
+    LoopStep loop;
+    bool surely_has_a_pass = false;
+    diagnostics_.attempt([&] {
+      if (const auto* values = std::get_if<std::vector<Expression>>(&spec.values)) {
+        std::vector<Formula> list;
+        for (const Expression& value : *values) list.emplace_back(value, scope_);
+        surely_has_a_pass = !list.empty();
+        loop.values = std::move(list);
+        return;
+      }
+      const RangeFormula& range =
+          loop.values.emplace<RangeFormula>(std::get<Expression>(spec.values), scope_);
+      if (reach_ == Reach::surely && range.uses().empty())
+        surely_has_a_pass = range.evaluate(declarations_).count > 0;
+    });
+    const Reach outer = std::exchange(reach_, surely_has_a_pass ? reach_ : std::max(reach_, Reach::maybe));
+    diagnostics_.attempt([&] { loop.variable = variables_.enter_loop(spec); });
+    loop.steps = bind_steps(spec.steps);
+    if (spec.until) diagnostics_.attempt([&] { loop.until.emplace(*spec.until, scope_); });
+    variables_.leave_loop(spec);
+    reach_ = outer;
+    step.action = std::move(loop);
+    step.label = "loop";
+  }
+
+  void warn_of_unused_axes() {
+    for (const Setting& setting : declarations_.chosen().settings) {
+      const std::string& name = setting.name;
+      if (!setting.axis || pipeline_.mentioned.contains(name)) continue;
+      if (std::ranges::any_of(by_name_, [&](const auto& kernel) { return kernel.second.contains(name); }))
+        continue;
+      const bool only_on_host = name == "seed" || declarations_.role_of(name) == "param";
+      if ((!only_on_host || has_unbound_launch_) && kernels_.may_mention(name)) continue;
+      diagnostics_.warn(*setting.axis,
+                        fmt::format("nothing uses '{}', so sweeping it repeats the same case", name));
+    }
+  }
+
+  Declarations& declarations_;
+  Diagnostics& diagnostics_;
+  const Pipeline& pipeline_;
+  BoundCase bound_;
+  Variables variables_;
+  StepScope scope_;
+  KernelTable kernels_;
+  Reach reach_ = Reach::surely;
+  bool has_saved_ = false;
+  bool has_unbound_launch_ = false;
+  std::map<std::string, std::set<std::string>> by_name_;
+};
+
+}  // namespace
+
+BoundCase bind_case(Declarations& declarations, ProgramLibrary* library) {
+  declarations.resolve_all();
+  return Binder(declarations, library).bind();
+}
+
+std::optional<std::string> unmet_requirement(Declarations& declarations) {
+  for (const Expression& condition : declarations.chosen().pipeline->requirements) {
+    bool holds = true;
+    declarations.diagnostics().attempt([&] { holds = declarations.evaluate(condition).is_true(); });
+    if (!holds) return spelling_of(condition);
+  }
+  return std::nullopt;
+}
+
+std::optional<double> timeout_of(Declarations& declarations) {
+  const std::optional<Expression>& timeout = declarations.chosen().pipeline->timeout;
+  std::optional<double> seconds;
+  if (!timeout) return seconds;
+  declarations.diagnostics().attempt([&] {
+    const Number value =
+        Formula(*timeout, declarations).used_as(Scalar::f64, declarations).evaluate(declarations);
+    if (!std::isfinite(value.as_real()) || value.as_real() <= 0) {
+      fail_input(timeout->where,
+                 fmt::format("a timeout is a number of seconds above 0, not {}", to_string(value)));
+    }
+    seconds = value.as_real();
+  });
+  return seconds;
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,177 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "expand/data.hpp"
+#include "program/library.hpp"
+
+namespace clpipe::core {
+
+// A case with every name resolved and every expression compiled. It refers to the Pipeline and the
+// Declarations that it came from.
+
+struct Argument {
+  /// One formula for every lane, or one for each.
+  struct Value {
+    std::vector<Formula> lanes;
+  };
+  /// A struct or a vector, taken from memory.
+  struct Element {
+    RegionFormula element;
+  };
+  /// For a pointer or an image.
+  struct Memory {
+    RegionFormula region;
+    bool writes = true;
+  };
+  struct Null {};
+  struct Local {
+    Formula count;
+    size_t unit = 1;
+  };
+
+  const Parameter* parameter = nullptr;
+  Location where;
+  std::variant<Null, Value, Element, Memory, Local, SamplerMode> value;
+};
+
+struct LaunchStep {
+  std::string kernel;
+  /// Both are null, and there are no arguments, where there is no device.
+  std::shared_ptr<BuiltProgram> program;
+  const Signature* signature = nullptr;
+  /// `global` counts groups if `in_groups`.
+  std::vector<Formula> global;
+  bool in_groups = false;
+  std::vector<Formula> local;
+  std::vector<Formula> offset;
+  std::vector<Argument> arguments;
+};
+
+struct SwapStep {
+  std::vector<size_t> buffers;
+};
+
+struct CopyStep {
+  RegionFormula from;
+  RegionFormula to;
+};
+
+struct FillStep {
+  RegionFormula region;
+  Data data;
+};
+
+struct SetStep {
+  struct Item {
+    VariableSymbol variable;
+    Formula value;
+  };
+  std::vector<Item> items;
+};
+
+struct RecordStep {
+  std::vector<std::pair<std::string, Formula>> values;
+};
+
+/// One check. A `verify` step is a group of these.
+struct CheckStep {
+  struct Equals {
+    RegionFormula region;
+    Data expected;
+    std::optional<Formula> abs;
+    std::optional<Formula> rel;
+    std::optional<Formula> ulp;
+    std::optional<Formula> norm;
+    bool nan_equal = false;
+  };
+
+  /// Its place in BoundCase::checks.
+  size_t index = 0;
+  std::variant<Equals, Formula> test;
+  std::optional<TextFormula> name;
+};
+
+struct SaveStep {
+  RegionFormula region;
+  PathFormula path;
+  std::optional<FileFormat> format;
+};
+
+struct PrintStep {
+  TextFormula text;
+};
+
+struct Step;
+
+struct GroupStep {
+  std::vector<Step> steps;
+};
+
+struct StreamsStep {
+  struct Stream {
+    std::string name;
+    std::vector<Step> steps;
+  };
+  std::vector<Stream> streams;
+};
+
+struct LoopStep {
+  std::variant<std::vector<Formula>, RangeFormula> values;
+  std::optional<VariableSymbol> variable;
+  std::optional<Formula> until;
+  std::vector<Step> steps;
+};
+
+struct Step {
+  using Action = std::variant<GroupStep, LoopStep, StreamsStep, LaunchStep, SwapStep, CopyStep, FillStep,
+                              SetStep, RecordStep, CheckStep, SaveStep, PrintStep>;
+
+  /// Steps are numbered in file order, so those inside this one have the ids from `id + 1` up to `end_id`.
+  size_t id = 0;
+  size_t end_id = 0;
+  Action action;
+  /// Empty if it always runs. A step that is known never to run is left out.
+  std::optional<Formula> when;
+  std::string label;
+  Location where;
+  bool timed = true;
+};
+
+/// Calls `visit(step)` for each step, outer before inner, in file order.
+void for_each_step(const std::vector<Step>& steps, FunctionRef<void(const Step&)> visit);
+/// The same for one step and those inside it.
+void for_each_step(const Step& step, FunctionRef<void(const Step&)> visit);
+
+struct BoundCase {
+  struct Check {
+    std::string name;
+    Location where;
+  };
+  struct Program {
+    std::shared_ptr<BuiltProgram> built;
+    std::vector<std::string> kernels;
+  };
+
+  std::vector<Step> steps;
+  std::vector<Step> final_checks;
+  /// One more than the highest id.
+  size_t step_count = 0;
+  /// Every check of the file, whether or not it can run.
+  std::vector<Check> checks;
+  /// By slot.
+  std::vector<std::string> variables;
+  std::vector<Program> programs;
+  uint64_t builds = 0;
+  /// `add: a, b, c`, for each kernel with parameters that took the memory or value of their own name.
+  std::vector<std::string> bound_by_name;
+  /// Some formula draws random numbers, so the order of fills matters.
+  bool uses_random = false;
+};
+
+}  // namespace clpipe::core

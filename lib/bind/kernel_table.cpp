@@ -1,0 +1,116 @@
+#include "bind/kernel_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "bind/substitution_text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+ProgramSpec spec_of(const KernelDecl& decl, Declarations& scope) {
+  ProgramSpec spec;
+  const auto path_of = [&](const PathSpec& path) { return PathFormula(path, scope).evaluate(scope); };
+  for (const PathSpec& file : decl.files)
+    spec.pieces.push_back({.path = path_of(file), .where = file.text.where});
+  if (decl.source) spec.pieces.push_back({decl.source->where.path(), decl.source, decl.source->where});
+  for (const PathSpec& folder : decl.include_dirs) spec.include_dirs.push_back(path_of(folder));
+  if (decl.options) {
+    spec.options = TextFormula(*decl.options, scope).evaluate(scope);
+    spec.options_where = decl.options->where;
+  }
+  for (const Substituted& substituted : scope.substitutions()) {
+    if (auto macro = substitution_of(substituted)) spec.substitutions.push_back(std::move(*macro));
+  }
+  return spec;
+}
+
+}  // namespace
+
+const Signature& find_entry_point(const BuiltProgram& program, const std::string& name,
+                                  const Location& where) {
+  std::vector<std::string> names;
+  for (const Signature& signature : program.signatures()) {
+    if (signature.name == name) return signature;
+    names.push_back(signature.name);
+  }
+  fail_input(where, fmt::format("the source has no kernel '{}'{}", name, suggestion(name, names)),
+             {names.empty() ? "it has no __kernel function at all"
+                            : fmt::format("it has {}; 'entry' names the one to run", join(names, ", "))});
+}
+
+KernelTable::KernelTable(Declarations& declarations, ProgramLibrary* library, BoundCase& bound)
+    : declarations_(declarations), library_(library), bound_(bound) {
+  for (const KernelDecl& decl : declarations.chosen().pipeline->kernels)
+    rows_[decl.name.text].entry.decl = &decl;
+}
+
+const KernelEntry& KernelTable::find(const Name& name, bool build) {
+  const auto found = rows_.find(name.text);
+  if (found == rows_.end()) {
+    if (declarations_.chosen().pipeline->lost_declarations) throw Unresolved();
+    std::vector<std::string> names;
+    for (const auto& [declared, row] : rows_) names.emplace_back(declared);
+    fail_input(name.where, fmt::format("unknown kernel '{}'{}", name.text, suggestion(name.text, names)),
+               {names.empty() ? "declare it under 'kernels'" : "'kernels' declares " + join(names, ", ")});
+  }
+  Row& row = found->second;
+  const KernelDecl& decl = *row.entry.decl;
+  if (decl.broken) throw Unresolved();
+  if (row.entry.scope == nullptr) {
+    const Substitutions& own = decl.substitutions;
+    if (!own.constants.empty() || !own.defines.empty() || !own.types.empty()) {
+      row.own_scope = std::make_unique<Declarations>(declarations_, decl);
+    }
+    row.entry.scope = row.own_scope ? row.own_scope.get() : &declarations_;
+  }
+  if (build && !std::exchange(row.tried, true))
+    declarations_.diagnostics().attempt([&] { this->build(row); });
+  return row.entry;
+}
+
+void KernelTable::build(Row& row) {
+  const KernelDecl& decl = *row.entry.decl;
+  Declarations& scope = *row.entry.scope;
+  if (row.own_scope) scope.resolve_all();
+  const std::string entry = decl.entry ? TextFormula(*decl.entry, scope).evaluate(scope) : decl.name.text;
+  const Location& entry_where = decl.entry ? decl.entry->where : decl.name.where;
+  const ProgramSpec spec = spec_of(decl, scope);
+  try {
+    if (library_ == nullptr) {
+      row.source.emplace(spec);
+      return;
+    }
+    row.entry.program = program_for(spec, decl.name.text);
+  } catch (Error& error) {
+    error.place_at(decl.name.where);
+    throw;
+  }
+  row.source = row.entry.program->source();
+  row.entry.signature = &find_entry_point(*row.entry.program, entry, entry_where);
+}
+
+std::shared_ptr<BuiltProgram> KernelTable::program_for(const ProgramSpec& spec, const std::string& kernel) {
+  // The library never gives out a program with variables twice, but this case's kernels must share one.
+  std::string key = rows_.size() > 1 ? program_key(spec) : "";
+  auto known = programs_by_key_.find(key);
+  if (known == programs_by_key_.end()) {
+    ProgramLibrary::Found found = library_->get(spec, declarations_.diagnostics());
+    bound_.builds += found.compiled ? 1 : 0;
+    known = programs_by_key_.emplace(std::move(key), bound_.programs.size()).first;
+    bound_.programs.push_back({std::move(found.program)});
+  }
+  bound_.programs[known->second].kernels.push_back(kernel);
+  return bound_.programs[known->second].built;
+}
+
+bool KernelTable::may_mention(std::string_view word) const {
+  return std::ranges::any_of(rows_, [&](const auto& named) {
+    const Row& row = named.second;
+    return row.entry.scope != nullptr && (!row.source || row.source->mentions(word));
+  });
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bind/bound_case.hpp"
+#include "expand/declarations.hpp"
+
+namespace clpipe::core {
+
+/// A declared kernel, in one case.
+struct KernelEntry {
+  const KernelDecl* decl = nullptr;
+  /// The kernel's own substitutions, then the case's declarations.
+  Declarations* scope = nullptr;
+  /// Null until it is built, and where there is no device or it does not build.
+  std::shared_ptr<BuiltProgram> program;
+  const Signature* signature = nullptr;
+};
+
+/// The kernels of one case. Each is built when a step first needs it; those of one source and substitutions
+/// share a program.
+class KernelTable {
+ public:
+  /// With no library, sources are read but not built.
+  KernelTable(Declarations& declarations, ProgramLibrary* library, BoundCase& bound);
+
+  /// An unknown name is an error. A mistake in building is reported, and leaves the signature null.
+  const KernelEntry& find(const Name& name, bool build);
+  /// Whether the word stands in a source; also true if some source that a step names was not read.
+  bool may_mention(std::string_view word) const;
+
+ private:
+  struct Row {
+    KernelEntry entry;
+    std::unique_ptr<Declarations> own_scope;
+    bool tried = false;
+    std::optional<ProgramSource> source;
+  };
+
+  void build(Row& row);
+  std::shared_ptr<BuiltProgram> program_for(const ProgramSpec& spec, const std::string& kernel);
+
+  Declarations& declarations_;
+  ProgramLibrary* library_;
+  BoundCase& bound_;
+  std::map<std::string_view, Row, std::less<>> rows_;
+  /// Indices into BoundCase::programs.
+  std::map<std::string, size_t> programs_by_key_;
+};
+
+/// The kernel of that name. If there is none, the error lists those that there are.
+const Signature& find_entry_point(const BuiltProgram& program, const std::string& name,
+                                  const Location& where);
+
+}  // namespace clpipe::core

@@ -1,0 +1,133 @@
+#include "bind/preflight.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "bind/step_values.hpp"
+
+namespace clpipe::core {
+namespace {
+
+void try_first_values(const Data& data, const Type& type, const DataRequest& request) {
+  if (!data.uses().empty()) return;
+  constexpr size_t most_bytes = size_t{1} << 16;
+  const size_t count = std::min(request.region.count(), std::max<size_t>(most_bytes / type.size(), 1));
+  std::vector<std::byte> values(count * type.size());
+  data.open(request)->read({0, count}, values.data());
+}
+
+class Preflight {
+ public:
+  Preflight(const Step& step, Declarations& declarations, bool files_may_appear)
+      : step_(step), known_(declarations), files_may_appear_(files_may_appear) {}
+
+  void operator()(const LaunchStep& launch) {
+    if (has_fixed_size(launch)) {
+      // Nothing else of a launch of no items is evaluated.
+      bool is_empty = false;
+      attempt([&] {
+        const LaunchSize size = evaluate_size(launch, known_);
+        is_empty = std::ranges::find(size.global, 0) != size.global.end();
+      });
+      if (is_empty) return;
+    }
+    for (const Argument& argument : launch.arguments)
+      attempt([&] { try_argument(argument, *launch.signature); });
+  }
+
+  void operator()(const CopyStep& copy) {
+    if (copy.from.uses().empty() && copy.to.uses().empty()) attempt([&] { evaluate_copy(copy, known_); });
+  }
+
+  void operator()(const FillStep& fill) { try_data(fill.region, fill.data, Purpose::memory); }
+
+  void operator()(const CheckStep& check) {
+    const auto* equals = std::get_if<CheckStep::Equals>(&check.test);
+    if (equals == nullptr) return;
+    try_data(equals->region, equals->expected, Purpose::expected);
+    const std::array bounds = {&equals->abs, &equals->rel, &equals->ulp, &equals->norm};
+    if (std::ranges::all_of(bounds, [](const auto* bound) { return !*bound || (*bound)->uses().empty(); })) {
+      attempt([&] { evaluate_tolerance(*equals, known_); });
+    }
+  }
+
+  void operator()(const SetStep& set) {
+    for (const SetStep::Item& item : set.items) try_formula(item.value);
+  }
+
+  void operator()(const RecordStep& record) {
+    for (const auto& [name, value] : record.values) try_formula(value);
+  }
+
+  void operator()(const SaveStep& save) {
+    if (save.region.uses().empty()) attempt([&] { save.region.evaluate(known_); });
+  }
+
+  template <class Other>
+  void operator()(const Other& /*other*/) {}
+
+ private:
+  template <class Action>
+  void attempt(Action action) {
+    known_.diagnostics().attempt([&] {
+      try {
+        action();
+      } catch (Error& error) {
+        error.place_at(step_.where);
+        throw;
+      }
+    });
+  }
+
+  void try_formula(const Formula& formula) {
+    if (formula.uses().empty() && !formula.constant()) attempt([&] { formula.evaluate(known_); });
+  }
+
+  void try_argument(const Argument& argument, const Signature& signature) try {
+    const auto* value = std::get_if<Argument::Value>(&argument.value);
+    if (value != nullptr &&
+        std::ranges::all_of(value->lanes, [](const Formula& lane) { return lane.uses().empty(); })) {
+      std::array<std::byte, largest_value_argument> bytes;
+      encode_value(argument, known_, bytes.data());
+    }
+    const auto* memory = std::get_if<Argument::Memory>(&argument.value);
+    if (memory != nullptr && memory->region.uses().empty())
+      evaluate_argument_bytes(*memory, known_, known_.device()->alignment);
+  } catch (Error& error) {
+    error.add_note("the kernel is " + signature.to_string());
+    throw;
+  }
+
+  void try_data(const RegionFormula& target, const Data& data, Purpose purpose) {
+    if (!target.uses().empty()) return;
+    attempt([&] {
+      const Region region = target.evaluate(known_);
+      data.check_length(region);
+      if (known_.device() != nullptr || (files_may_appear_ && data.reads_files())) return;
+      try_first_values(data, target.buffer().type, {known_, region, 0, purpose});
+    });
+  }
+
+  const Step& step_;
+  Declarations& known_;
+  bool files_may_appear_;
+};
+
+}  // namespace
+
+void preflight(const Step& step, Declarations& declarations, bool files_may_appear) {
+  std::visit(Preflight(step, declarations, files_may_appear), step.action);
+}
+
+void preflight_memory(Declarations& declarations) {
+  MemoryTable& memory = declarations.memory();
+  for (const size_t id : memory.init_order()) {
+    const Data* init = memory.init(id);
+    if (init == nullptr) continue;
+    const BufferSymbol& buffer = memory.symbol(id);
+    declarations.diagnostics().attempt(
+        [&] { try_first_values(*init, buffer.type, {declarations, Region::whole(buffer.shape)}); });
+  }
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "bind/bound_case.hpp"
+#include "expand/declarations.hpp"
+
+namespace clpipe::core {
+
+/// Tries whatever is constant in a step that is sure to run, and reports what would stop it. With no device
+/// it also opens files and tries the first values of data, which a run would soon do for itself.
+void preflight(const Step& step, Declarations& declarations, bool files_may_appear);
+
+/// The same for the `init` of each buffer, with no device.
+void preflight_memory(Declarations& declarations);
+
+}  // namespace clpipe::core

@@ -1,0 +1,199 @@
+#include "bind/step_values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/checked.hpp"
+#include "base/text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+std::string size_text(const std::array<size_t, 3>& sizes, size_t rank) {
+  Shape shape;
+  for (size_t axis = 0; axis < rank; ++axis) shape.push_back(sizes[axis]);
+  return rank == 1 ? std::to_string(sizes[0]) : shape.to_string();
+}
+
+void evaluate_local(const LaunchStep& launch, Context& context, LaunchSize& size) {
+  const auto* required = launch.signature != nullptr && launch.signature->required_local
+                             ? &*launch.signature->required_local
+                             : nullptr;
+  if (launch.local.empty() && required == nullptr) return;
+  size.local = launch.local.empty() ? *required : std::array<size_t, 3>{1, 1, 1};
+  for (size_t axis = 0; axis < launch.local.size(); ++axis) {
+    size.local[axis] = evaluate_count(launch.local[axis], context, "a work-group size");
+    if (size.local[axis] == 0) fail_input(launch.local[axis].where(), "a work-group size cannot be 0");
+  }
+  if (required == nullptr) return;
+  const bool fits_rank =
+      std::all_of(required->begin() + size.rank, required->end(), [](size_t extent) { return extent == 1; });
+  if (size.local != *required || !fits_rank) {
+    fail_input((launch.local.empty() ? launch.global : launch.local).front().where(),
+               fmt::format("kernel '{}' has reqd_work_group_size {}, but this launch has {}",
+                           launch.signature->name, size_text(*required, 3),
+                           fits_rank ? "local size " + size_text(size.local, size.rank)
+                                     : counted(size.rank, "dimension")));
+  }
+}
+
+std::vector<size_t> long_extents(const Region& region) {
+  std::vector<size_t> extents(region.shape.extents.begin(), region.shape.extents.begin() + region.shape.rank);
+  std::erase(extents, 1);
+  return extents;
+}
+
+double evaluate_bound(const std::optional<Formula>& formula, Context& context) {
+  if (!formula) return 0;
+  const Number bound = formula->evaluate(context);
+  if (std::isfinite(bound.as_real()) && bound.as_real() >= 0) return bound.as_real();
+  fail_input(formula->where(),
+             fmt::format("a tolerance must be finite and not negative, but this is {}", to_string(bound)));
+}
+
+}  // namespace
+
+bool has_fixed_size(const LaunchStep& launch) {
+  const auto fixed = [](const std::vector<Formula>& sizes) {
+    return std::ranges::all_of(sizes, [](const Formula& each) { return each.uses().empty(); });
+  };
+  return fixed(launch.global) && fixed(launch.local) && fixed(launch.offset);
+}
+
+LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
+  LaunchSize size{.rank = launch.global.size()};
+  evaluate_local(launch, context, size);
+  std::optional<uint64_t> items = 1;
+  for (size_t axis = 0; axis < size.rank; ++axis) {
+    const Formula& formula = launch.global[axis];
+    const size_t local = std::max<size_t>(size.local[axis], 1);
+    const std::optional<uint64_t> global =
+        checked_multiply(evaluate_count(formula, context, "a launch size"), launch.in_groups ? local : 1);
+    if (!launch.offset.empty()) size.offset[axis] = evaluate_count(launch.offset[axis], context, "an offset");
+    items =
+        global && checked_add(*global, size.offset[axis]) ? checked_multiply(*items, *global) : std::nullopt;
+    if (!global || !items) fail_input(formula.where(), "the number of work-items overflows 64 bits");
+    size.global[axis] = *global;
+    if (*global % local == 0) continue;
+    fail_input(formula.where(),
+               fmt::format("the global size {} is not a multiple of the local size {}", *global, local),
+               {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", *global,
+                            local)});
+  }
+  return size;
+}
+
+void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
+                         const DeviceInfo& device) {
+  size_t items = 1;
+  for (size_t axis = 0; axis < size.rank; ++axis) {
+    if (size.local[axis] > device.max_work_item_sizes[axis]) {
+      fail_input({}, fmt::format("the local size {} in dimension {} is over the limit of {} on {}",
+                                 size.local[axis], axis, device.max_work_item_sizes[axis], device.name));
+    }
+    items *= size.local[axis];
+  }
+  if (items > 1 && items > kernel.max_work_group_size()) {
+    fail_input(
+        {},
+        fmt::format("the local size {} makes work-groups of {} items, over this kernel's limit of {} on {}",
+                    size_text(size.local, size.rank), items, kernel.max_work_group_size(), device.name));
+  }
+  const size_t needed = local_bytes + kernel.own_local_memory();
+  if (needed > device.local_memory) {
+    fail_input({}, fmt::format("this launch needs {} bytes of local memory, over the limit of {} on {}",
+                               needed, device.local_memory, device.name));
+  }
+}
+
+void encode_value(const Argument& argument, Context& context, std::byte* out) {
+  const std::vector<Formula>& lanes = std::get<Argument::Value>(argument.value).lanes;
+  const Type& type = *argument.parameter->type;
+  Number value;
+  for (size_t lane = 0; lane < type.width(); ++lane) {
+    if (lane < lanes.size()) value = lanes[lane].evaluate(context);
+    if (store_value(value, type.scalar(), out + lane * size_of(type.scalar()))) continue;
+    fail_misfit(lanes[lane].where(), value, type.scalar(),
+                fmt::format("parameter '{}'", argument.parameter->name));
+  }
+}
+
+size_t evaluate_local_bytes(const Argument::Local& local, Context& context) {
+  constexpr uint64_t beyond_any_device = uint64_t{1} << 48;
+  // OpenCL refuses a size of 0.
+  const uint64_t count =
+      std::max<uint64_t>(evaluate_count(local.count, context, "a size of local memory"), 1);
+  const std::optional<uint64_t> bytes = checked_multiply(count, local.unit);
+  if (!bytes || *bytes > beyond_any_device)
+    fail_input(local.count.where(), "this size of local memory overflows");
+  return *bytes;
+}
+
+Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, size_t alignment) {
+  const Region region = memory.region.evaluate(context);
+  const BufferSymbol& buffer = memory.region.buffer();
+  if (!region.is_contiguous()) {
+    fail_input(memory.region.where(), "a kernel takes a contiguous region, but this one has gaps",
+               {"copy it to a buffer of its own first"});
+  }
+  const Range bytes = region.span().scaled(buffer.type.size());
+  if (!bytes.empty() && bytes.begin % alignment != 0) {
+    fail_input(memory.region.where(),
+               fmt::format("this region starts at byte {} of '{}', but the device needs a multiple of {}",
+                           bytes.begin, buffer.name, alignment),
+               {"start it at a multiple of device.alignment bytes, or give the kernel the whole buffer and "
+                "an offset"});
+  }
+  return bytes;
+}
+
+void check_overlap(const Argument& first, Range first_bytes, const Argument& second, Range second_bytes) {
+  if (!first_bytes.overlaps(second_bytes)) return;
+  const Parameter& a = *first.parameter;
+  const Parameter& b = *second.parameter;
+  const char* reason = first_bytes != second_bytes        ? "they are different regions"
+                       : a.form == Parameter::Form::image ? "they are images"
+                       : a.is_restrict || b.is_restrict   ? "one is declared restrict"
+                                                          : nullptr;
+  if (reason == nullptr) return;
+  fail_input(second.where, fmt::format("parameters '{}' and '{}' overlap in '{}' and one is written, which "
+                                       "OpenCL leaves undefined since {}",
+                                       a.name, b.name,
+                                       std::get<Argument::Memory>(first.value).region.buffer().name, reason));
+}
+
+std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context) {
+  const Region from = copy.from.evaluate(context);
+  const Region to = copy.to.evaluate(context);
+  const BufferSymbol& source = copy.from.buffer();
+  const BufferSymbol& target = copy.to.buffer();
+  if (source.type != target.type) {
+    fail_input(copy.to.where(),
+               fmt::format("'{}' holds {}, but '{}' holds {}", source.name, source.type.name(), target.name,
+                           target.type.name()),
+               {"to convert the values, use 'fill' with a formula"});
+  }
+  if (long_extents(from) != long_extents(to)) {
+    fail_input(copy.to.where(), fmt::format("the source has shape {}, but the target has shape {}",
+                                            from.shape.to_string(), to.shape.to_string()));
+  }
+  if (source.id == target.id && !copy.from.is_initial() && !copy.from.is_sorted() && from.overlaps(to)) {
+    fail_input(copy.to.where(), "the source and the target of this copy overlap",
+               {"'fill' with a formula may overlap, since it sees the values from before the step"});
+  }
+  return {from, to};
+}
+
+Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context) {
+  Tolerance tolerance{.abs = evaluate_bound(check.abs, context),
+                      .rel = evaluate_bound(check.rel, context),
+                      .nan_equal = check.nan_equal};
+  // A bound of 2.5 ulp, as the OpenCL specification has them, admits 2 steps.
+  if (check.ulp) tolerance.ulp = static_cast<uint64_t>(std::min(evaluate_bound(check.ulp, context), 0x1p63));
+  if (check.norm) tolerance.norm = evaluate_bound(check.norm, context);
+  return tolerance;
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "bind/bound_case.hpp"
+#include "data/tolerance.hpp"
+
+namespace clpipe::core {
+
+// The values that a step needs, each checked. Where they are constant they are tried once while binding, so
+// that a mistake is found before anything runs.
+
+/// Whether `evaluate_size` reads nothing that can change.
+bool has_fixed_size(const LaunchStep& launch);
+LaunchSize evaluate_size(const LaunchStep& launch, Context& context);
+/// Throws if the device would refuse the work-group or the local memory, naming the limit and the value.
+void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
+                         const DeviceInfo& device);
+
+/// The largest value that a parameter can take in this way is a `long16`.
+constexpr size_t largest_value_argument = 128;
+void encode_value(const Argument& argument, Context& context, std::byte* out);
+size_t evaluate_local_bytes(const Argument::Local& local, Context& context);
+/// The bytes of its buffer that a pointer is given. They must be contiguous, and start at a multiple of
+/// `alignment`.
+Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, size_t alignment);
+/// Two arguments on one buffer, at least one of them written.
+void check_overlap(const Argument& first, Range first_bytes, const Argument& second, Range second_bytes);
+
+/// The source and the target.
+std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context);
+
+Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context);
+
+}  // namespace clpipe::core

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expand/declarations.hpp"
+
+namespace clpipe::core {
+
+/// The `set` variables of a case, and the loop variables around the step that is being bound.
+class Variables {
+ public:
+  /// Finds every `set` variable and works out its kind.
+  explicit Variables(Declarations& declarations);
+
+  std::optional<VariableSymbol> find(std::string_view name) const;
+  /// By slot.
+  const std::vector<std::string>& all_names() const { return names_; }
+  std::vector<std::string> visible_names() const;
+
+  /// The variable that `set` assigns. One that cannot be set is an error.
+  VariableSymbol assignable(const Name& name) const;
+  /// Declares the loop's variable, if it has one, until the matching `leave_loop`.
+  std::optional<VariableSymbol> enter_loop(const LoopSpec& loop);
+  void leave_loop(const LoopSpec& loop);
+
+ private:
+  void declare(const std::vector<StepSpec>& steps);
+  bool widen(const std::vector<StepSpec>& steps);
+  Kind kind_of_value(const Expression& value);
+
+  Declarations& declarations_;
+  std::vector<std::string> names_;
+  std::map<std::string, VariableSymbol, std::less<>> set_;
+  std::vector<std::pair<std::string_view, VariableSymbol>> loops_;
+};
+
+/// Variables, in front of declarations.
+class StepScope : public Scope {
+ public:
+  StepScope(const Variables& variables, Declarations& declarations)
+      : variables_(variables), declarations_(declarations) {}
+
+  std::optional<Symbol> find(std::string_view name, const Location& where) override;
+  std::optional<Type> find_type(std::string_view name, const Location& where) override {
+    return declarations_.find_type(name, where);
+  }
+  Number device_fact(std::string_view name, const Location& where) override {
+    return declarations_.device_fact(name, where);
+  }
+  std::vector<std::string> names() const override;
+  void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
+    declarations_.warn(where, std::move(message), std::move(notes));
+  }
+
+ private:
+  const Variables& variables_;
+  Declarations& declarations_;
+};
+
+}  // namespace clpipe::core

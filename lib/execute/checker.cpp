@@ -1,0 +1,119 @@
+#include "execute/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "bind/step_values.hpp"
+#include "execute/device_formulas.hpp"
+#include "execute/save.hpp"
+#include "verify/summary.hpp"
+
+namespace clpipe::core {
+namespace {
+
+void remove_staged(const WrittenFile& file) {
+  std::error_code ignored;
+  std::filesystem::remove(file.staged, ignored);
+}
+
+}  // namespace
+
+Checker::Checker(Workspace& workspace, const BoundCase& bound) : workspace_(workspace), bound_(bound) {
+  reset();
+}
+
+Checker::~Checker() { discard_staged(); }
+
+void Checker::discard_staged() {
+  for (const WrittenFile& file : take_staged()) remove_staged(file);
+}
+
+void Checker::reset() {
+  discard_staged();
+  results_.clear();
+  for (const BoundCase::Check& check : bound_.checks)
+    results_.push_back({check.name, check.where.path(), check.where.line()});
+  has_looked_ = false;
+  staged_poison_ = false;
+}
+
+void Checker::run(const CheckStep& check, FunctionRef<std::string()> pass) {
+  CheckResult& result = results_[check.index];
+  if (result.status == Status::failed) return;
+  if (check.name) result.name = check.name->evaluate(workspace_);
+  // A check that an error cuts short must not stand as passed, even if an earlier pass did.
+  result.status = Status::skipped;
+  std::visit(Overloaded{[&](const CheckStep::Equals& equals) { test_equals(equals, result); },
+                        [&](const Formula& condition) { test_assert(condition, result); }},
+             check.test);
+  result.status = result.explanation.empty() ? Status::passed : Status::failed;
+  if (result.status == Status::failed) result.pass = pass();
+}
+
+void Checker::test_assert(const Formula& condition, CheckResult& result) {
+  Verdict verdict = condition.judge(workspace_, true);
+  has_looked_ = has_looked_ || verdict.looked;
+  if (verdict.holds) return;
+  result.explanation = std::move(verdict.explanation);
+  result.explanation.emplace(result.explanation.begin(),
+                             verdict.met_nan ? "the assertion compares a NaN" : "the assertion is false");
+}
+
+void Checker::test_equals(const CheckStep::Equals& check, CheckResult& result) {
+  const Region region = check.region.evaluate(workspace_);
+  const Tolerance tolerance = evaluate_tolerance(check, workspace_);
+  result.elements = region.count();
+  has_looked_ = has_looked_ || (region.count() > 0 && !check.expected.slots().empty());
+  if (workspace_.options().update && check.expected.file() != nullptr) {
+    update_golden(check, region, result);
+    return;
+  }
+  const std::unique_ptr<DataReader> expected =
+      check.expected.open({workspace_, region, 0, Purpose::expected});
+  workspace_.note_inputs(*expected);
+  if (region.count() == 0 || passes_on_device(workspace_, check, region, tolerance)) return;
+  const HostView actual = check.region.read(workspace_, region);
+  const Comparison comparison{check.region.buffer(),  region,    actual.data,        *expected,
+                              check.expected.slots(), tolerance, workspace_.poison()};
+  const Differences differences = compare(comparison);
+  if (differences.count > 0) summarise(comparison, differences, result);
+}
+
+void Checker::update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result) {
+  const FileRequest file = check.expected.file()->evaluate(workspace_);
+  const std::string refusal = fmt::format("--update will not write '{}'", file.path.string());
+  if (workspace_.declarations().chosen().pipeline->xfail) {
+    fail_input(file.where, refusal + ": the case is marked 'xfail', so its results are known to be wrong");
+  }
+  if (file.offset || file.count) fail_input(file.where, refusal + ": the check names only a part of it");
+
+  const BufferSymbol& buffer = check.region.buffer();
+  const HostView actual = check.region.read(workspace_, region);
+  for (size_t position = 0; position < region.count(); ++position) {
+    const size_t index = region.index(position);
+    for (const Slot& slot : buffer.type.slots()) {
+      const Number value = load_value(slot.scalar, actual.data + index * buffer.type.size() + slot.offset);
+      const bool unwritten = workspace_.poison().matches(value, slot.scalar);
+      staged_poison_ = staged_poison_ || unwritten;
+      if (!std::isnan(value.as_real()) || (check.nan_equal && !unwritten)) continue;
+      result.explanation = {
+          fmt::format("{}: {} {}", refusal, element_name(buffer.name, buffer.shape, index, slot),
+                      unwritten ? "looks unwritten" : "is NaN, and the check does not say 'nan: equal'")};
+      return;
+    }
+  }
+
+  WrittenFile written = write_region(workspace_, check.region, region, file.path, file.format, true);
+  const auto earlier = std::ranges::find(staged_, written.path, &WrittenFile::path);
+  if (earlier == staged_.end()) {
+    staged_.push_back(std::move(written));
+    return;
+  }
+  remove_staged(written);
+  if (earlier->digest != written.digest)
+    fail_input(file.where, refusal + ": this case checks it against different values");
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "execute/workspace.hpp"
+#include "result/result.hpp"
+
+namespace clpipe::core {
+
+/// Runs the checks of one case, and keeps what each found in its first failing pass.
+class Checker {
+ public:
+  Checker(Workspace& workspace, const BoundCase& bound);
+  Checker(const Checker&) = delete;
+  /// Removes the golden files that nobody took.
+  ~Checker();
+
+  /// `pass()` describes the loops around the step.
+  void run(const CheckStep& check, FunctionRef<std::string()> pass);
+  void reset();
+
+  const std::vector<CheckResult>& results() const { return results_; }
+  /// Some check looked at something.
+  bool has_looked() const { return has_looked_; }
+
+  /// The golden files that `--update` has staged.
+  const std::vector<WrittenFile>& staged() const { return staged_; }
+  std::vector<WrittenFile> take_staged() { return std::exchange(staged_, {}); }
+  /// A staged file holds an integer equal to poison, which a kernel may or may not have written.
+  bool staged_poison() const { return staged_poison_; }
+
+ private:
+  void test_equals(const CheckStep::Equals& check, CheckResult& result);
+  void test_assert(const Formula& condition, CheckResult& result);
+  void update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result);
+  void discard_staged();
+
+  Workspace& workspace_;
+  const BoundCase& bound_;
+  std::vector<CheckResult> results_;
+  std::vector<WrittenFile> staged_;
+  bool has_looked_ = false;
+  bool staged_poison_ = false;
+};
+
+}  // namespace clpipe::core

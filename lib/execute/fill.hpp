@@ -1,0 +1,17 @@
+#pragma once
+
+#include "execute/workspace.hpp"
+
+namespace clpipe::core {
+
+// Each sets memory on whichever side costs less. `feeds` is as in Command.
+
+/// Gives every buffer its `init`, or poison.
+void initialise_memory(Workspace& workspace);
+/// Copies the buffers that `initial(...)` names.
+void take_snapshots(Workspace& workspace);
+
+void run_fill(Workspace& workspace, const FillStep& step, bool feeds);
+void run_copy(Workspace& workspace, const CopyStep& step, bool feeds);
+
+}  // namespace clpipe::core

@@ -1,0 +1,214 @@
+#include "execute/instance.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+#include "base/text.hpp"
+#include "bind/bind.hpp"
+#include "execute/fill.hpp"
+#include "execute/run_case.hpp"
+#include "execute/save.hpp"
+#include "execute/step_runner.hpp"
+
+namespace clpipe::core {
+namespace {
+
+std::vector<Queue*> queues_for(const Plan& plan, Runtime& runtime, bool timed) {
+  std::vector<Queue*> queues;
+  for (size_t k = 0; k < plan.queues.size(); ++k) queues.push_back(&runtime.queue(k, timed));
+  return queues;
+}
+
+const Message* first_message(const CaseResult& result, Severity severity) {
+  const auto found = std::ranges::find(result.messages, severity, &Message::severity);
+  return found == result.messages.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+struct Instance::Running {
+  explicit Running(Instance& of)
+      : profiler(of.options_.trace || of.options_.profile
+                     ? std::make_unique<Profiler>(of.plan_.queues, of.options_.trace)
+                     : nullptr),
+        queues(queues_for(of.plan_, of.runtime_, profiler != nullptr), profiler.get()),
+        workspace(of.declarations_, of.bound_, of.plan_, of.runtime_, queues, of.options_),
+        steps(workspace, of.bound_, of.observer_, profiler.get()) {}
+
+  std::unique_ptr<Profiler> profiler;
+  Queues queues;
+  Workspace workspace;
+  StepRunner steps;
+};
+
+Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer)
+    : case_(std::move(chosen)),
+      runtime_(runtime),
+      options_(options),
+      observer_(observer),
+      declarations_(case_, &runtime.device().info(), diagnostics_) {
+  stage(Phase::build, seconds_.build, [&] { bind(); });
+}
+
+Instance::~Instance() = default;
+
+void Instance::bind() {
+  const std::optional<std::string> unmet = unmet_requirement(declarations_);
+  if (unmet && !diagnostics_.has_errors()) {
+    skipped_ = "requires " + *unmet;
+    return;
+  }
+  if (const std::optional<double> seconds = timeout_of(declarations_)) observer_.on_timeout(*seconds);
+  bound_ = bind_case(declarations_, &runtime_.programs());
+  if (diagnostics_.has_errors() || case_.pipeline->broken) throw Unresolved();
+  plan_ = schedule(bound_,
+                   {declarations_.memory().size(), runtime_.device().info().alignment, options_.sanitize});
+}
+
+bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
+  if (!can_go_on()) return false;
+  observer_.on_phase(phase);
+  const Stopwatch stopwatch;
+  const auto guarded = [&](FunctionRef<void()> action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      diagnostics_.add(error.diagnostic());
+      fault_ = error.fault();
+    } catch (const CaseFailure& failure) {
+      failure_ = failure.diagnostic;
+    } catch (const Unresolved&) {
+      fault_ = Fault::input;
+    } catch (const std::bad_alloc&) {
+      diagnostics_.error(case_.pipeline->where, "out of memory on the host");
+      fault_ = Fault::run;
+    } catch (const std::exception& unexpected) {
+      diagnostics_.error(case_.pipeline->where, fmt::format("internal error: {}", unexpected.what()));
+      fault_ = Fault::driver;
+    }
+  };
+  guarded(work);
+  // What a stopped case has left in flight may still crash or print, and that belongs to this case.
+  if (!can_go_on() && running_ && fault_ != Fault::driver) guarded([&] { running_->queues.drain(); });
+  seconds += stopwatch.seconds();
+  return can_go_on();
+}
+
+void Instance::clear_results() {
+  failure_.reset();
+  seconds_ = {.build = seconds_.build};
+  if (!running_) return;
+  running_->steps.reset();
+  running_->queues.counts() = {};
+  if (running_->profiler) running_->profiler->reset();
+}
+
+bool Instance::initialise() {
+  if (running_) clear_results();
+  return stage(Phase::init, seconds_.init, [&] {
+    if (running_) {
+      running_->workspace.reset();
+    } else {
+      running_ = std::make_unique<Running>(*this);
+    }
+    initialise_memory(running_->workspace);
+  });
+}
+
+bool Instance::run_steps() {
+  stage(Phase::init, seconds_.init, [&] {
+    take_snapshots(running_->workspace);
+    running_->queues.drain();
+  });
+  if (!can_go_on()) return false;
+  const double left_out = seconds_.steps - running_->steps.yield().untimed_seconds;
+  stage(Phase::steps, seconds_.steps, [&] { running_->steps.run(bound_.steps); });
+  timed_seconds_ = seconds_.steps - running_->steps.yield().untimed_seconds - left_out;
+  return can_go_on();
+}
+
+bool Instance::verify() {
+  return stage(Phase::verify, seconds_.verify, [&] { running_->steps.run(bound_.final_checks); });
+}
+
+std::vector<KernelTime> Instance::kernel_times() const {
+  return running_ && running_->profiler ? running_->profiler->kernel_times() : std::vector<KernelTime>();
+}
+
+bool Instance::staged_poison() const { return running_ && running_->steps.checker().staged_poison(); }
+
+Workspace* Instance::workspace() { return running_ ? &running_->workspace : nullptr; }
+
+CaseResult Instance::result() {
+  CaseResult result = blank_result(case_);
+  result.device = runtime_.device().info().name;
+  result.seconds = seconds_;
+  result.counts.builds = bound_.builds;
+  Diagnostics all = diagnostics_;
+  if (failure_) all.add(*failure_);
+  if (running_) {
+    const StepRunner::Yield& yield = running_->steps.yield();
+    const Queues::Counts& moved = running_->queues.counts();
+    result.counts = {bound_.builds,         yield.launches,
+                     yield.empty_launches,  moved.cross_stream_waits,
+                     moved.bytes_to_device, moved.bytes_to_host};
+    result.checks = running_->steps.checker().results();
+    result.records = yield.records;
+    result.written = yield.saved;
+    for (const Diagnostic& finding : yield.findings) all.add(finding);
+    for (const std::filesystem::path& input : running_->workspace.inputs())
+      result.inputs.push_back(real_path(input));
+    if (options_.trace) result.timeline = running_->profiler->timeline();
+  }
+  for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
+  judge(result);
+  if (running_ && !all.has_errors()) {
+    for (WrittenFile& file : running_->steps.checker().take_staged())
+      result.written.push_back(std::move(file));
+  }
+  return result;
+}
+
+void Instance::judge(CaseResult& result) const {
+  const auto conclude = [&](Status status, std::string message) {
+    result.status = status;
+    result.message = std::move(message);
+  };
+  const Message* error = first_message(result, Severity::error);
+  const Message* warning = first_message(result, Severity::warning);
+  if (fault_) {
+    result.fault = *fault_;
+    return conclude(Status::error, error != nullptr ? error->text : "the pipeline has mistakes");
+  }
+  if (skipped_) {
+    return options_.strict && warning != nullptr
+               ? conclude(Status::failed, "a warning, with --strict: " + warning->text)
+               : conclude(Status::skipped, *skipped_);
+  }
+  if (!running_) return;
+
+  const auto first_failed = std::ranges::find(result.checks, Status::failed, &CheckResult::status);
+  if (first_failed != result.checks.end() && !bound_.bound_by_name.empty()) {
+    first_failed->explanation.push_back("arguments bound by their own names: " +
+                                        join(bound_.bound_by_name, "; "));
+  }
+  const auto failed = std::ranges::count(result.checks, Status::failed, &CheckResult::status);
+  const std::optional<std::string>& xfail = case_.pipeline->xfail;
+  if (!running_->steps.yield().findings.empty()) return conclude(Status::failed, error->text);
+  if (!xfail && failure_) return conclude(Status::failed, failure_->message);
+  if (!xfail && failed > 0)
+    return conclude(Status::failed, fmt::format("{} of {} checks failed", failed, result.checks.size()));
+  if (options_.strict && warning != nullptr)
+    return conclude(Status::failed, "a warning, with --strict: " + warning->text);
+  if (xfail && (failure_ || failed > 0)) return conclude(Status::xfailed, *xfail);
+  if (xfail) return conclude(Status::failed, fmt::format("marked xfail ({}), but no check failed", *xfail));
+
+  result.unchecked = !running_->steps.checker().has_looked();
+  if (result.unchecked && options_.strict)
+    return conclude(Status::failed, "unchecked, with --strict: no check looked at anything");
+  conclude(Status::passed, result.unchecked ? "no check looked at anything" : "");
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "execute/observer.hpp"
+#include "execute/profiler.hpp"
+#include "execute/run_options.hpp"
+#include "execute/runtime.hpp"
+#include "expand/declarations.hpp"
+#include "result/result.hpp"
+#include "schedule/plan.hpp"
+
+namespace clpipe::core {
+
+class Workspace;
+
+/// One case, built and bound on a device. Nothing here throws for a fault of the case: the stage that meets
+/// one returns false, as do the later stages, and `result` tells of it.
+class Instance {
+ public:
+  /// Tests `requires`, builds the kernels, binds and schedules. The runtime and the observer must outlive it.
+  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer);
+  Instance(const Instance&) = delete;
+  ~Instance();
+
+  /// Nothing has skipped or stopped it.
+  bool can_go_on() const { return !skipped_ && !fault_ && !failure_; }
+
+  /// Starts afresh: memory gets its initial contents, variables are unset, and results are forgotten.
+  bool initialise();
+  /// Runs the steps on memory as it is, and returns when every queue has drained.
+  bool run_steps();
+  /// Runs the top-level `verify`.
+  bool verify();
+  /// Forgets results, counts and a failure to converge, but keeps memory and variables.
+  void clear_results();
+
+  /// What has been found so far. It hands over the files that `--update` has staged.
+  CaseResult result();
+
+  /// Of the last `run_steps`; see RunOptions::timing and RunOptions::profile.
+  double timed_seconds() const { return timed_seconds_; }
+  std::vector<KernelTime> kernel_times() const;
+  /// See Checker::staged_poison.
+  bool staged_poison() const;
+
+  Declarations& declarations() { return declarations_; }
+  /// These two are empty unless the case was bound with no mistake.
+  const BoundCase& bound() const { return bound_; }
+  const Plan& plan() const { return plan_; }
+  /// Null until the case has been initialised.
+  Workspace* workspace();
+
+ private:
+  struct Running;
+
+  bool stage(Phase phase, double& seconds, FunctionRef<void()> work);
+  void bind();
+  void judge(CaseResult& result) const;
+
+  Case case_;
+  Runtime& runtime_;
+  RunOptions options_;
+  Observer& observer_;
+  Diagnostics diagnostics_;
+  Declarations declarations_;
+  BoundCase bound_;
+  Plan plan_;
+  std::unique_ptr<Running> running_;
+
+  std::optional<std::string> skipped_;
+  std::optional<Fault> fault_;
+  std::optional<Diagnostic> failure_;
+  Seconds seconds_;
+  double timed_seconds_ = 0;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "execute/workspace.hpp"
+#include "result/result.hpp"
+
+namespace clpipe::core {
+
+/// Writes a region to a file, whole or not at all. With `stage`, the file keeps its hidden name.
+WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
+                         const std::filesystem::path& path, FileFormat format, bool stage);
+
+/// Absolute, with links resolved, so that two names of one file are equal.
+std::string real_path(const std::filesystem::path& path);
+
+}  // namespace clpipe::core

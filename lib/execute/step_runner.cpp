@@ -1,0 +1,142 @@
+#include "execute/step_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "execute/fill.hpp"
+#include "execute/save.hpp"
+
+namespace clpipe::core {
+
+StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler)
+    : workspace_(workspace),
+      bound_(bound),
+      observer_(observer),
+      profiler_(profiler),
+      walker_(workspace, *this, observer),
+      checker_(workspace, bound),
+      infos_(bound.step_count),
+      launchers_(bound.step_count) {
+  if (workspace.options().sanitize) sanitizer_.emplace(workspace);
+  for (const Plan::Entry& entry : workspace.plan().steps) {
+    if (entry.step != nullptr) infos_[entry.step->id] = {entry.step->label, entry.step->where};
+  }
+}
+
+void StepRunner::reset() {
+  checker_.reset();
+  yield_ = {};
+}
+
+void StepRunner::run(const std::vector<Step>& steps) {
+  try {
+    walker_.run(steps);
+    set_timed(true);
+    workspace_.queues().drain();
+  } catch (Error& error) {
+    // A kernel's fault surfaces in whichever call next waits for the device.
+    if (error.fault() == Fault::driver && last_launch_ != nullptr &&
+        error.diagnostic().where.offset != last_launch_->where.offset) {
+      error.add_note(fmt::format("the last kernel to be launched was in step '{}' at {}", last_launch_->label,
+                                 last_launch_->where.brief()));
+      error.place_at(last_launch_->where);
+    }
+    throw;
+  }
+}
+
+void StepRunner::set_timed(bool timed) {
+  if (timed != untimed_.has_value()) return;
+  workspace_.queues().drain();
+  if (untimed_) yield_.untimed_seconds += untimed_->seconds();
+  untimed_ = timed ? std::nullopt : std::optional(Stopwatch());
+}
+
+void StepRunner::run(const Step& step, const Plan::Entry& entry) {
+  if (workspace_.options().timing) set_timed(entry.timed);
+  if (profiler_ != nullptr) profiler_->set_step(step.where.line(), entry.timed);
+  if (const auto* kernel = std::get_if<LaunchStep>(&step.action)) {
+    launch(step, *kernel, entry.feeds);
+    return;
+  }
+  if (const auto* swap = std::get_if<SwapStep>(&step.action)) {
+    workspace_.rotate(swap->buffers);
+    return;
+  }
+  observer_.on_step(infos_[step.id]);
+  workspace_.set_wary(entry.effects.in_order);
+  std::visit(Overloaded{
+                 [&](const CopyStep& copy) { run_copy(workspace_, copy, entry.feeds); },
+                 [&](const FillStep& fill) { run_fill(workspace_, fill, entry.feeds); },
+                 [&](const SetStep& set) {
+                   for (const auto& [variable, value] : set.items)
+                     workspace_.assign(variable, value.evaluate(workspace_), value.where());
+                 },
+                 [&](const CheckStep& check) { checker_.run(check, [&] { return walker_.pass_of(step); }); },
+                 [&](const RecordStep& values) { record(values); },
+                 [&](const SaveStep& file) { save(file); },
+                 [&](const PrintStep& line) { print(line); },
+                 [](const auto&) {},
+             },
+             step.action);
+  workspace_.set_wary(false);
+}
+
+void StepRunner::launch(const Step& step, const LaunchStep& launch, bool feeds) {
+  observer_.on_launch(infos_[step.id]);
+  std::unique_ptr<Launcher>& launcher = launchers_[step.id];
+  if (!launcher) launcher = std::make_unique<Launcher>(launch, workspace_, feeds);
+  if (!launcher->prepare()) {
+    ++yield_.empty_launches;
+    return;
+  }
+  last_launch_ = &step;
+  ++yield_.launches;
+  sanitizer_ ? sanitize(step, launch, *launcher) : launcher->submit();
+}
+
+void StepRunner::sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher) {
+  std::optional<Diagnostic> fatal;
+  for (Sanitizer::Finding& finding : sanitizer_->launch(launcher, launch.kernel)) {
+    if (const std::string pass = walker_.pass_of(step); !pass.empty())
+      finding.message += fmt::format(" ({})", pass);
+    Diagnostic found{Severity::error, step.where, std::move(finding.message), std::move(finding.notes)};
+    if (finding.is_fatal && !fatal) {
+      fatal = std::move(found);
+    } else {
+      yield_.findings.push_back(std::move(found));
+    }
+  }
+  if (!fatal) return;
+  yield_.findings.push_back(*fatal);
+  throw CaseFailure(std::move(*fatal));
+}
+
+void StepRunner::record(const RecordStep& record) {
+  for (const auto& [name, formula] : record.values) {
+    const Number value = formula.evaluate(workspace_);
+    auto kept = std::ranges::find(yield_.records, name, &std::pair<std::string, Number>::first);
+    if (kept == yield_.records.end()) kept = yield_.records.emplace(kept, name, value);
+    kept->second = value;
+  }
+}
+
+void StepRunner::save(const SaveStep& save) {
+  const std::filesystem::path path = save.path.evaluate(workspace_);
+  WrittenFile written = write_region(workspace_, save.region, save.region.evaluate(workspace_), path,
+                                     save.format.value_or(format_of(path)), false);
+  std::erase_if(yield_.saved, [&](const WrittenFile& earlier) { return earlier.path == written.path; });
+  yield_.saved.push_back(std::move(written));
+}
+
+void StepRunner::print(const PrintStep& print) {
+  if (!kernels_print_) {
+    kernels_print_ = std::ranges::any_of(
+        bound_.programs, [](const auto& program) { return program.built->source().mentions("printf"); });
+  }
+  if (*kernels_print_) workspace_.queues().drain();
+  observer_.on_print(print.text.evaluate(workspace_));
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "execute/checker.hpp"
+#include "execute/launcher.hpp"
+#include "execute/profiler.hpp"
+#include "execute/sanitizer.hpp"
+#include "execute/stopwatch.hpp"
+#include "execute/walker.hpp"
+
+namespace clpipe::core {
+
+/// Runs the steps of one case, and keeps what they yield.
+class StepRunner final : private LeafRunner {
+ public:
+  struct Yield {
+    uint64_t launches = 0;
+    uint64_t empty_launches = 0;
+    /// Spent in steps marked `timed: false`, under RunOptions::timing.
+    double untimed_seconds = 0;
+    std::vector<std::pair<std::string, Number>> records;
+    std::vector<WrittenFile> saved;
+    /// Of the sanitizer, where the case could go on.
+    std::vector<Diagnostic> findings;
+  };
+
+  /// `profiler` may be null.
+  StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler);
+
+  /// Returns when every queue has drained.
+  void run(const std::vector<Step>& steps);
+  void reset();
+
+  const Yield& yield() const { return yield_; }
+  Checker& checker() { return checker_; }
+
+ private:
+  void run(const Step& step, const Plan::Entry& entry) override;
+  void launch(const Step& step, const LaunchStep& launch, bool feeds);
+  void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);
+  void record(const RecordStep& record);
+  void save(const SaveStep& save);
+  void print(const PrintStep& print);
+  void set_timed(bool timed);
+
+  Workspace& workspace_;
+  const BoundCase& bound_;
+  Observer& observer_;
+  Profiler* profiler_;
+  Walker walker_;
+  Checker checker_;
+  std::optional<Sanitizer> sanitizer_;
+  /// Both by Step::id.
+  std::vector<StepInfo> infos_;
+  std::vector<std::unique_ptr<Launcher>> launchers_;
+  const Step* last_launch_ = nullptr;
+  std::optional<bool> kernels_print_;
+  std::optional<Stopwatch> untimed_;
+  Yield yield_;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,105 @@
+#include "execute/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/checked.hpp"
+#include "base/text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// On each side of a buffer, under `--sanitize`.
+constexpr size_t least_guard = 4096;
+
+}  // namespace
+
+Workspace::Workspace(Declarations& declarations, const BoundCase& bound, const Plan& plan, Runtime& runtime,
+                     Queues& queues, const RunOptions& options)
+    : declarations_(declarations),
+      bound_(bound),
+      plan_(plan),
+      runtime_(runtime),
+      queues_(queues),
+      options_(options),
+      poison_(options.poison_salt),
+      named_(plan.memory.size()),
+      snapshots_(plan.memory.size()) {
+  const DeviceInfo& device = runtime.device().info();
+  MemoryTable& memory = declarations.memory();
+  uint64_t total = 0;
+  const auto add_storage = [&](size_t id) {
+    const BufferSymbol& buffer = memory.symbol(id);
+    const MemoryDecl& decl = memory.decl(id);
+    const size_t guard = options.sanitize && !decl.image ? round_up(least_guard, device.alignment) : 0;
+    Storage& added = storages_.emplace_back(
+        runtime.device(), queues, StorageSpec{buffer.name, buffer.type, buffer.shape, decl.image, guard});
+    if (added.size() > device.max_allocation) {
+      fail_run(decl.name.where,
+               fmt::format("'{}' needs {}, but the largest buffer that {} can hold is {}", buffer.name,
+                           byte_size(added.size()), device.name, byte_size(device.max_allocation)));
+    }
+    total += added.size();
+    if (total > device.global_memory) {
+      fail_run(decl.name.where, fmt::format("with '{}' the memory comes to {}, but {} has {}", buffer.name,
+                                            byte_size(total), device.name, byte_size(device.global_memory)));
+    }
+    return &added;
+  };
+  for (size_t id = 0; id < memory.size(); ++id) add_storage(id);
+  for (size_t id = 0; id < memory.size(); ++id) {
+    if (plan.memory[id].snapshot) snapshots_[id] = add_storage(id);
+  }
+  reset();
+}
+
+void Workspace::reset() {
+  for (size_t id = 0; id < named_.size(); ++id) named_[id] = &storages_[id];
+  variables_.assign(bound_.variables.size(), std::nullopt);
+  draws_.assign(named_.size(), 0);
+  has_snapshots_ = false;
+}
+
+Number Workspace::variable(size_t slot, const Location& where) {
+  if (const std::optional<Number>& value = variables_[slot]) return *value;
+  fail_input(where,
+             fmt::format("'{}' is read before any 'set' step has given it a value", bound_.variables[slot]));
+}
+
+void Workspace::assign(const VariableSymbol& variable, Number value, const Location& where) {
+  if (variable.kind == Kind::unsigned_integer && value.kind == Kind::integer && value.as_long() < 0) {
+    fail_misfit(where, value, Scalar::u64, fmt::format("variable '{}'", bound_.variables[variable.slot]));
+  }
+  variables_[variable.slot] =
+      variable.kind == Kind::real ? Number::of_real(value.as_real()) : Number{variable.kind, value.bits};
+}
+
+std::string Workspace::describe(const VariableSymbol& symbol) {
+  return fmt::format("{} = {}", bound_.variables[symbol.slot], to_string(variable(symbol.slot, {})));
+}
+
+const std::byte* Workspace::read(BufferRef buffer, Range elements) {
+  Storage& found = storage(buffer);
+  if (wary_) found.distrust_host_copy();
+  return found.read(elements.scaled(found.spec().type.size()));
+}
+
+void Workspace::warn(const Location& where, std::string message, std::vector<std::string> notes) {
+  declarations_.warn(where, std::move(message), std::move(notes));
+}
+
+void Workspace::rotate(const std::vector<size_t>& buffers) {
+  for (size_t k = 1; k < buffers.size(); ++k) std::swap(named_[buffers[k - 1]], named_[buffers[k]]);
+}
+
+void Workspace::note_inputs(const DataReader& reader) {
+  if (!options_.update) return;
+  std::vector<std::filesystem::path> files;
+  reader.list_files(files);
+  for (std::filesystem::path& file : files) {
+    if (std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(std::move(file));
+  }
+}
+
+}  // namespace clpipe::core

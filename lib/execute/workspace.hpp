@@ -1,0 +1,79 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "data/poison.hpp"
+#include "execute/run_options.hpp"
+#include "execute/runtime.hpp"
+#include "expand/declarations.hpp"
+#include "memory/storage.hpp"
+#include "schedule/plan.hpp"
+
+namespace clpipe::core {
+
+/// What the names of a running case hold: the storage behind each buffer, and the variables.
+class Workspace final : public Context {
+ public:
+  /// Memory that the device cannot hold is a run error, before any is allocated.
+  Workspace(Declarations& declarations, const BoundCase& bound, const Plan& plan, Runtime& runtime,
+            Queues& queues, const RunOptions& options);
+
+  Number variable(size_t slot, const Location& where) override;
+  const std::byte* read(BufferRef buffer, Range elements) override;
+  void warn(const Location& where, std::string message, std::vector<std::string> notes) override;
+
+  Storage& storage(BufferRef buffer) {
+    return buffer.initial && has_snapshots_ ? *snapshots_[buffer.id] : *named_[buffer.id];
+  }
+  Storage& storage(const RegionFormula& region) { return storage({region.buffer().id, region.is_initial()}); }
+  /// Each name takes the next one's storage, and the last the first's.
+  void rotate(const std::vector<size_t>& buffers);
+  /// The value must fit the variable's kind.
+  void assign(const VariableSymbol& variable, Number value, const Location& where);
+  /// `t = 3`.
+  std::string describe(const VariableSymbol& symbol);
+  /// Counts a `fill` of the buffer, from 1.
+  uint64_t next_draw(size_t buffer) { return ++draws_[buffer]; }
+
+  /// Gives each name its own storage back, and unsets the variables.
+  void reset();
+  /// The storage for `initial(...)` of a buffer. Until `use_snapshots`, that means the buffer itself.
+  Storage* snapshot(size_t buffer) { return snapshots_[buffer]; }
+  void use_snapshots() { has_snapshots_ = true; }
+  /// With this on, reads look at the device's copy even of what kernels were only to read.
+  void set_wary(bool wary) { wary_ = wary; }
+  /// Keeps the paths of the files that `reader` reads, under `--update`.
+  void note_inputs(const DataReader& reader);
+
+  Declarations& declarations() { return declarations_; }
+  const Plan& plan() const { return plan_; }
+  Runtime& runtime() { return runtime_; }
+  Queues& queues() { return queues_; }
+  const RunOptions& options() const { return options_; }
+  Poison& poison() { return poison_; }
+  const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
+
+ private:
+  Declarations& declarations_;
+  const BoundCase& bound_;
+  const Plan& plan_;
+  Runtime& runtime_;
+  Queues& queues_;
+  const RunOptions& options_;
+  Poison poison_;
+
+  /// First one for each buffer, then the snapshots.
+  std::deque<Storage> storages_;
+  std::vector<Storage*> named_;
+  std::vector<Storage*> snapshots_;
+  std::vector<std::optional<Number>> variables_;
+  std::vector<uint64_t> draws_;
+  std::vector<std::filesystem::path> inputs_;
+  bool has_snapshots_ = false;
+  bool wary_ = false;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace clpipe::core {
+
+/// Who last wrote which bytes of one storage, and who has read them since.
+struct History {
+  struct Use {
+    Range bytes;
+    size_t queue = 0;
+    /// The command's number in its queue, from 1.
+    uint64_t serial = 0;
+    bool writes = false;
+  };
+
+  std::vector<Use> uses;
+};
+
+/// What a command does to one storage.
+struct Touch {
+  History* history = nullptr;
+  Range bytes;
+  bool writes = false;
+  /// The buffer's name, for a trace.
+  std::string_view name;
+};
+
+struct Command {
+  enum class Sort : uint8_t { launch, copy, fill, upload, download, mapping };
+
+  Sort sort = Sort::launch;
+  std::string_view name;
+  uint64_t bytes = 0;
+  /// Another queue may wait for it, so it makes an event.
+  bool feeds = false;
+};
+
+/// Hears of every command. With one of these, each command makes an event.
+class CommandListener {
+ public:
+  virtual ~CommandListener() = default;
+
+  /// The next command of queue `to` waits for command `serial` of queue `from`.
+  virtual void on_wait(size_t from, uint64_t serial, size_t to, const Touch& touch, bool after_write) = 0;
+  virtual void on_command(size_t queue, uint64_t serial, const Command& command, const Token& done) = 0;
+  /// The queue's commands up to `serial` have finished.
+  virtual void on_finished(size_t queue, uint64_t serial) = 0;
+};
+
+/// Submits commands to in-order queues, so that two which touch the same bytes, one of them writing, run in
+/// the order of submission. It bounds the work in flight. Queue 0 is for steps outside any stream.
+class Queues {
+ public:
+  struct Counts {
+    uint64_t cross_stream_waits = 0;
+    uint64_t bytes_to_device = 0;
+    uint64_t bytes_to_host = 0;
+  };
+
+  explicit Queues(std::span<Queue* const> queues, CommandListener* listener = nullptr);
+
+  size_t size() const { return lines_.size(); }
+  /// Chooses the queue for the commands that follow.
+  void select(size_t queue) { current_ = &lines_[queue]; }
+  Queue& current() { return *current_->queue; }
+  Counts& counts() { return counts_; }
+
+  /// `issue(queue, done)` gives the command to the queue, and passes `done` on with it.
+  template <class Issue>
+  void submit(const Command& command, std::span<const Touch> touches, Issue&& issue) {
+    Line& line = *current_;
+    const bool tracked = lines_.size() > 1;
+    if (tracked) wait_for_conflicts(touches);
+    Token done;
+    issue(*line.queue, command.feeds || listener_ != nullptr ? &done : nullptr);
+    ++line.submitted;
+    if (tracked) remember(touches);
+    if (done || listener_ != nullptr) keep(command, std::move(done));
+    if (line.submitted - line.batch_start >= batch_length) throttle();
+  }
+
+  /// The selected queue's last command was one that the host waited for.
+  void note_finished() { mark_finished(*current_, current_->submitted); }
+  /// Records the present end of a queue, so that a later wait need not cover what is submitted after it.
+  void mark(size_t queue);
+  /// Blocks the host until the other queues are done with a storage.
+  void wait_on_host(const History& history);
+  /// Blocks the host until every queue is empty.
+  void drain();
+
+ private:
+  struct Mark {
+    uint64_t serial = 0;
+    Token token;
+  };
+  struct Line {
+    Queue* queue = nullptr;
+    size_t index = 0;
+    uint64_t submitted = 0;
+    uint64_t flushed = 0;
+    uint64_t finished = 0;
+    /// For each queue, how many of its commands this one has waited for.
+    std::vector<uint64_t> seen;
+    /// Unfinished points that can be waited for, in order.
+    std::deque<Mark> marks;
+    uint64_t batch_start = 0;
+    Mark last_batch;
+  };
+
+  /// Waiting for the batch before last keeps the device busy, and at most two batches in flight.
+  static constexpr uint64_t batch_length = 1024;
+
+  void wait_for_conflicts(std::span<const Touch> touches);
+  void remember(std::span<const Touch> touches);
+  void keep(const Command& command, Token done);
+  void throttle();
+  const Mark& flushed_mark(Line& line, uint64_t serial);
+  void mark_finished(Line& line, uint64_t serial);
+
+  std::vector<Line> lines_;
+  Line* current_;
+  CommandListener* listener_;
+  Counts counts_;
+};
+
+}  // namespace clpipe::core

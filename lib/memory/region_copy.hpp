@@ -1,0 +1,16 @@
+#pragma once
+
+#include "memory/storage.hpp"
+
+namespace clpipe::core {
+
+// The regions have the same extents, apart from extents of 1, and no element in common.
+
+/// `from` is the address of element 0 of the source.
+void copy_on_host(const std::byte* from, const Region& from_region, Storage& to, const Region& to_region);
+
+/// Neither storage is an image. `feeds` is as in Command.
+void copy_on_device(Queues& queues, Storage& from, const Region& from_region, Storage& to,
+                    const Region& to_region, bool feeds);
+
+}  // namespace clpipe::core

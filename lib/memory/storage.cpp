@@ -1,0 +1,196 @@
+#include "memory/storage.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+#include "data/elements.hpp"
+#include "memory/host_memory.hpp"
+
+namespace clpipe::core {
+namespace {
+
+void copy_bytes(std::byte* to, const std::byte* from, size_t bytes) {
+  for_each_share({0, bytes}, 1,
+                 [&](Range share) { std::memcpy(to + share.begin, from + share.begin, share.size()); });
+}
+
+}  // namespace
+
+Storage::Storage(Device& device, Queues& queues, StorageSpec spec)
+    : device_(device),
+      queues_(queues),
+      spec_(std::move(spec)),
+      size_(spec_.shape.count() * spec_.type.size()),
+      shared_(device.info().shares_host_memory && !spec_.image && spec_.guard == 0) {}
+
+Storage::~Storage() {
+  if (!mapped_) return;
+  try {
+    queues_.current().unmap(*buffer_);
+    queues_.current().flush();
+  } catch (const Error&) {
+    // Nothing reads the buffer again, and the next command meets a broken device for itself.
+    return;
+  }
+}
+
+std::byte* Storage::host() {
+  if (!host_) host_ = allocate_host_memory(size_);
+  return host_.get();
+}
+
+Buffer& Storage::device_buffer() {
+  if (buffer_) return *buffer_;
+  if (spec_.image) {
+    buffer_ = device_.make_image({spec_.type, spec_.shape, *spec_.image});
+  } else if (shared_) {
+    host();
+    buffer_ = device_.make_shared_buffer(host_, size_);
+  } else {
+    buffer_ = device_.make_buffer(size_ + 2 * spec_.guard);
+  }
+  return *buffer_;
+}
+
+std::shared_ptr<Buffer> Storage::part(Range bytes) {
+  // A loop that slides a window along a buffer must not keep every part.
+  constexpr size_t most_parts = 256;
+  if (parts_.size() >= most_parts) parts_.clear();
+  std::shared_ptr<Buffer>& found = parts_[{bytes.begin, bytes.end}];
+  if (!found)
+    found = device_.make_part(device_buffer(), {spec_.guard + bytes.begin, spec_.guard + bytes.end});
+  return found;
+}
+
+Storage::Place Storage::argument(Range bytes) {
+  if (bytes.empty()) return {};
+  if (bytes == all() && spec_.guard == 0) return {&device_buffer(), 0, bytes};
+  std::shared_ptr<Buffer> found = part(bytes);
+  return {found.get(), 0, bytes, std::move(found)};
+}
+
+Storage::Place Storage::place(Range bytes) {
+  // Only separate parts may be written at once, so anything else counts as the whole buffer.
+  if (queues_.size() > 1 && !spec_.image && bytes.begin % device_.info().alignment == 0)
+    return argument(bytes);
+  return {&device_buffer(), spec_.guard + bytes.begin, all()};
+}
+
+void Storage::set_mapped(bool mapped) {
+  if (mapped == mapped_ || !buffer_) return;
+  if (mapped) queues_.wait_on_host(history_);
+  queues_.submit({Command::Sort::mapping}, {},
+                 [&](Queue& queue, Token*) { mapped ? queue.map(*buffer_) : queue.unmap(*buffer_); });
+  mapped_ = mapped;
+  // Waiting here spares streams that only read the buffer from waiting for the one that gave it back.
+  if (!mapped && queues_.size() > 1) queues_.current().finish();
+  if (mapped || queues_.size() > 1) queues_.note_finished();
+}
+
+bool Storage::is_on_host(Range bytes) const {
+  return shared_ ? mapped_ || !buffer_ : host_stale_.within(bytes).empty();
+}
+
+const std::byte* Storage::read(Range bytes) {
+  std::byte* const copy = host();
+  if (bytes.empty()) return copy;
+  if (shared_) {
+    set_mapped(true);
+    sent_ = false;
+    return copy;
+  }
+  for (const Range stale : host_stale_.within(spec_.image ? all() : bytes)) {
+    stream_out(stale, [&](size_t at, std::span<const std::byte> chunk) {
+      copy_bytes(copy + stale.begin + at, chunk.data(), chunk.size());
+    });
+    host_stale_.remove(stale);
+    host_all_stale_ = false;
+  }
+  return copy;
+}
+
+std::byte* Storage::modify(Range bytes) {
+  read(bytes);
+  return overwrite(bytes);
+}
+
+std::byte* Storage::overwrite(Range bytes) {
+  if (bytes.empty()) return host();
+  if (shared_ || (spec_.image && bytes != all())) read(bytes);
+  if (!shared_) {
+    host_stale_.remove(bytes);
+    host_all_stale_ = false;
+    device_stale_.add(spec_.image ? all() : bytes);
+  }
+  sent_ = false;
+  return host();
+}
+
+void Storage::distrust_host_copy() {
+  if (!std::exchange(lent_, false) || shared_ || host_all_stale_) return;
+  host_stale_.add(all());
+  for (const Range newer : device_stale_.within(all())) host_stale_.remove(newer);
+}
+
+void Storage::send_now() {
+  if (size_ > 0) {
+    device_buffer();
+    set_mapped(false);
+    for (const Range stale : device_stale_.within(all())) {
+      upload(stale, [&](size_t at, std::span<std::byte> chunk) {
+        copy_bytes(chunk.data(), host_.get() + stale.begin + at, chunk.size());
+      });
+      device_stale_.remove(stale);
+    }
+  }
+  sent_ = true;
+}
+
+void Storage::note_device_write(Range bytes) {
+  host_all_stale_ = shared_ || spec_.image || bytes == all();
+  if (!shared_) host_stale_.add(host_all_stale_ ? all() : bytes);
+}
+
+void Storage::upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce) {
+  const Place to = place(bytes);
+  const Touch touches[] = {touch(to.touched, true)};
+  queues_.submit({Command::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
+    queue.write(*to.buffer, {to.offset, to.offset + bytes.size()}, spec_.type.size(), produce, done);
+  });
+  queues_.note_finished();
+  queues_.counts().bytes_to_device += bytes.size();
+}
+
+void Storage::stream_in(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce) {
+  upload(bytes, produce);
+  device_stale_.remove(bytes);
+  note_device_write(bytes);
+}
+
+void Storage::stream_out(Range bytes, FunctionRef<void(size_t, std::span<const std::byte>)> consume) {
+  const Place from = place(bytes);
+  const Touch touches[] = {touch(from.touched, false)};
+  queues_.submit(
+      {Command::Sort::download, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
+        queue.read(*from.buffer, {from.offset, from.offset + bytes.size()}, spec_.type.size(), consume, done);
+      });
+  queues_.note_finished();
+  queues_.counts().bytes_to_host += bytes.size();
+}
+
+void Storage::fill_on_device(Range bytes, std::span<const std::byte> pattern, bool feeds) {
+  if (shared_) send();
+  const Place to = place(bytes);
+  const Touch touches[] = {touch(to.touched, true)};
+  queues_.submit({Command::Sort::fill, spec_.name, bytes.size(), feeds}, touches,
+                 [&](Queue& queue, Token* done) {
+                   queue.fill(*to.buffer, {to.offset, to.offset + bytes.size()}, pattern, done);
+                 });
+  device_stale_.remove(bytes);
+  note_device_write(bytes);
+}
+
+}  // namespace clpipe::core

@@ -1,0 +1,76 @@
+#include "schedule/interleave.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace clpipe::core {
+namespace {
+
+/// Everything that a stream reads and writes.
+class Footprint {
+ public:
+  Footprint(const std::vector<Step>& steps, const BoundCase& bound, const Plan& plan) {
+    for_each_step(steps, [&](const Step& step) {
+      const Effects& effects = plan.steps[step.id].effects;
+      for (const MemoryUse& use : effects.memory) {
+        if (!use.buffer.initial) add(Sort::name, use.buffer.id, use.writes, use.bytes);
+      }
+      for (const size_t slot : effects.variables_read) add(Sort::variable, slot, false);
+      for (const size_t slot : effects.variables_written) add(Sort::variable, slot, true);
+      if (const auto* swap = std::get_if<SwapStep>(&step.action)) {
+        for (const size_t buffer : swap->buffers) add(Sort::name, buffer, true);
+      }
+      const auto* fill = std::get_if<FillStep>(&step.action);
+      if (fill != nullptr && bound.uses_random) add(Sort::fill_count, fill->region.buffer().id, true);
+    });
+  }
+
+  bool conflicts_with(const Footprint& other) const {
+    return std::ranges::any_of(uses_, [&](const auto& mine) {
+      const auto theirs = other.uses_.find(mine.first);
+      return theirs != other.uses_.end() && any_conflict(mine.second, theirs->second);
+    });
+  }
+
+ private:
+  /// Two names never stand for one storage at once, so names serve here where feeds need families.
+  enum class Sort : uint8_t { name, variable, fill_count };
+  using Spans = std::set<std::tuple<size_t, size_t, bool>>;
+
+  void add(Sort sort, size_t id, bool writes, Range bytes = MemoryUse::everything) {
+    uses_[{sort, id}].emplace(bytes.begin, bytes.end, writes);
+  }
+
+  static bool any_conflict(const Spans& first, const Spans& second) {
+    for (const auto& [begin, end, writes] : first) {
+      for (const auto& [other_begin, other_end, other_writes] : second) {
+        if ((writes || other_writes) && Range{begin, end}.overlaps({other_begin, other_end})) return true;
+      }
+    }
+    return false;
+  }
+
+  std::map<std::pair<Sort, size_t>, Spans> uses_;
+};
+
+}  // namespace
+
+void order_streams(const BoundCase& bound, bool one_at_a_time, Plan& plan) {
+  for (Plan::Entry& entry : plan.steps) {
+    const auto* streams = entry.step != nullptr ? std::get_if<StreamsStep>(&entry.step->action) : nullptr;
+    if (streams == nullptr) continue;
+    std::vector<Footprint> footprints;
+    for (const StreamsStep::Stream& stream : streams->streams) {
+      Footprint footprint(stream.steps, bound, plan);
+      std::vector<size_t>& after = entry.after.emplace_back();
+      for (size_t earlier = 0; earlier < footprints.size(); ++earlier) {
+        if (one_at_a_time || footprint.conflicts_with(footprints[earlier])) after.push_back(earlier);
+      }
+      footprints.push_back(std::move(footprint));
+    }
+  }
+}
+
+}  // namespace clpipe::core
