@@ -44,7 +44,7 @@ Location member_name(const Expression& member) {
 [[noreturn]] void fail_no_field(const Type& type, const Expression& member) {
   const Location where = member_name(member);
   if (type.is_scalar()) {
-    fail_input(where, fmt::format("'{}' is a {}, which has no field or component",
+    fail_input(where, fmt::format("'{}' is one {}, which has no field or component",
                                   spelling_at(member.operands[0].where), type.name()));
   }
   std::vector<std::string> names;

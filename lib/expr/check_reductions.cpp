@@ -209,7 +209,7 @@ NodeId Checker::lane_of(const Type& vector, const Expression& expression) {
   const Level level = frame_level();
   const auto fail = [&](const std::string& problem) {
     const std::string text = spelling_at(expression.where);
-    fail_input(expression.where, fmt::format("'{}' is a {}, {}; pick a component, as in {}{}", text,
+    fail_input(expression.where, fmt::format("'{}' is of type {}, {}; pick a component, as in {}{}", text,
                                              vector.name(), problem, text, vector.slots()[0].path));
   };
   if (level == no_level || (level == 0 && tree_.space->lanes == 1)) fail("and one value is needed here");
