@@ -37,9 +37,9 @@ std::vector<Layer> Includes::layers(Reader& reader, const Layer& document) {
 /// Last file first, so that a file which is included twice needs only its first visit.
 void Includes::add(Walk& walk, const Layer& layer) {
   walk.layers.push_back(layer);
-  const Node::Entry* entry = layer.map->find("include");
+  const YamlNode::Entry* entry = layer.map->find("include");
   if (entry == nullptr) return;
-  const std::vector<const Node*> items =
+  const std::vector<const YamlNode*> items =
       entry->value->is_list() ? entry->value->items : std::vector{entry->value};
   for (auto item = items.rbegin(); item != items.rend(); ++item) {
     walk.reader.mistakes.attempt([&] {

@@ -15,11 +15,11 @@ namespace {
 /// A file whose only such key is misspelled counts too, or a run of its folder would pass over it unseen.
 bool looks_runnable(const YamlDocument& document) {
   if (document.root == nullptr) return false;
-  const Node& root = *document.root;
+  const YamlNode& root = *document.root;
   static const std::vector<std::string> keys = {"steps", "streams", "verify"};
   const bool declares = root.find("memory") != nullptr || root.find("kernels") != nullptr;
-  return root.form == Node::Form::spoiled ||
-         std::any_of(root.entries.begin(), root.entries.end(), [&](const Node::Entry& entry) {
+  return root.form == YamlNode::Form::spoiled ||
+         std::any_of(root.entries.begin(), root.entries.end(), [&](const YamlNode::Entry& entry) {
            const std::string& key = entry.key->text();
            return std::find(keys.begin(), keys.end(), key) != keys.end() ||
                   (declares && !nearest(key, keys).empty());
@@ -27,8 +27,8 @@ bool looks_runnable(const YamlDocument& document) {
 }
 
 /// Nothing else in a file of another version can be judged.
-void check_version(const Reader& reader, const Node& root) {
-  const Node::Entry* entry = root.find("version");
+void check_version(const Reader& reader, const YamlNode& root) {
+  const YamlNode::Entry* entry = root.find("version");
   if (entry == nullptr) return;
   const SourceText& version = reader.scalar(*entry->value, "'version'", "a number");
   if (version.text == "1" || version.text == "1.0") return;
@@ -42,7 +42,7 @@ void check_version(const Reader& reader, const Node& root) {
       {is_later ? "install a newer clpipe" : "it is the version of the file format, and may be left out"});
 }
 
-std::string read_xfail(Reader& reader, const Node& node) {
+std::string read_xfail(Reader& reader, const YamlNode& node) {
   const std::string& reason = reader.plain_text(node, "'xfail'").text;
   const std::string word = lower_case(trim(reason));
   if (word.empty() || word == "false" || word == "no" || word == "null" || word == "~") {
@@ -54,22 +54,23 @@ std::string read_xfail(Reader& reader, const Node& node) {
 
 void read_settings(Reader& reader, const KeyedMap& map) {
   Pipeline& pipeline = reader.pipeline;
-  map.with("name", [&](const Node& value) {
+  map.with("name", [&](const YamlNode& value) {
     const std::string_view name = trim(reader.plain_text(value, "'name'").text);
     if (name.empty()) fail_input(value.where(), "this name is empty; leave it out to use the file's name");
     pipeline.name = name;
   });
-  map.with("description", [&](const Node& value) { reader.scalar(value, "'description'", "text"); });
-  map.with("requires",
-           [&](const Node& value) { pipeline.requirements = reader.expressions(value, "a requirement"); });
-  map.with("xfail", [&](const Node& value) { pipeline.xfail = read_xfail(reader, value); });
+  map.with("description", [&](const YamlNode& value) { reader.scalar(value, "'description'", "text"); });
+  map.with("requires", [&](const YamlNode& value) {
+    pipeline.requirements = reader.expressions(value, "a requirement");
+  });
+  map.with("xfail", [&](const YamlNode& value) { pipeline.xfail = read_xfail(reader, value); });
   map.get("seed", pipeline.seed);
   map.get("timeout", pipeline.timeout);
 }
 
 void read_document(Reader& reader, const YamlDocument& document, Includes& includes) {
   if (document.root == nullptr) fail_input(document.where, "this document is empty; remove its '---'");
-  const Node& root = *document.root;
+  const YamlNode& root = *document.root;
   Pipeline& pipeline = reader.pipeline;
   check_version(reader, root);
   const KeyedMap map(reader, root, section_of("pipeline"));
@@ -77,8 +78,8 @@ void read_document(Reader& reader, const YamlDocument& document, Includes& inclu
   read_settings(reader, map);
   read_declarations(reader, includes.layers(reader, {&root, reader.folder}));
   pipeline.steps = read_body(reader, map);
-  map.with("verify", [&](const Node& value) { pipeline.verify = read_checks(reader, value); });
-  map.with("sweep", [&](const Node& value) { read_sweep(reader, value); });
+  map.with("verify", [&](const YamlNode& value) { pipeline.verify = read_checks(reader, value); });
+  map.with("sweep", [&](const YamlNode& value) { read_sweep(reader, value); });
   if (pipeline.steps.empty() && pipeline.verify.empty() && map.is_sound() && !document.has_mistakes) {
     reader.mistakes.error(
         document.where, "this pipeline has nothing to run or check",

@@ -5,7 +5,7 @@
 namespace clpipe::core {
 namespace {
 
-void read_tolerance(Reader& reader, const Node& node, CheckSpec::Equals& equals) {
+void read_tolerance(Reader& reader, const YamlNode& node, CheckSpec::Equals& equals) {
   if (node.is_scalar() || (node.is_map() && node.entries.empty())) {
     fail_input(
         node.where(), "a tolerance says what kind it is: abs, rel, ulp or norm",
@@ -28,20 +28,20 @@ void read_tolerance(Reader& reader, const Node& node, CheckSpec::Equals& equals)
 CheckSpec::Equals read_comparison(Reader& reader, const KeyedMap& map) {
   CheckSpec::Equals equals;
   map.get("buffer", equals.buffer);
-  map.with("equals", [&](const Node& value) { equals.expected = read_data(reader, value, "'equals'"); });
-  map.with("tolerance", [&](const Node& value) { read_tolerance(reader, value, equals); });
+  map.with("equals", [&](const YamlNode& value) { equals.expected = read_data(reader, value, "'equals'"); });
+  map.with("tolerance", [&](const YamlNode& value) { read_tolerance(reader, value, equals); });
   equals.nan_equal = map.choice<size_t>("nan").has_value();
   return equals;
 }
 
-CheckSpec read_check(Reader& reader, const Node& node) {
+CheckSpec read_check(Reader& reader, const YamlNode& node) {
   if (node.is_scalar() && node.text().find(':') == std::string::npos) {
     const size_t start = node.where().offset - (node.is_plain ? 0 : 1);
     fail_input(node.where(), "a check starts with 'assert' or 'buffer'",
                {mended_line(*node.where().file, {{start, start, "assert: "}})});
   }
   reader.map(node, "a check");
-  if (const Node::Entry* assertion = node.find("assert");
+  if (const YamlNode::Entry* assertion = node.find("assert");
       assertion != nullptr && node.find("buffer") != nullptr) {
     fail_input(assertion->key->where(),
                "'assert' and 'buffer' are two checks, so each needs a list item of its own");
@@ -62,9 +62,9 @@ CheckSpec read_check(Reader& reader, const Node& node) {
 
 }  // namespace
 
-std::vector<CheckSpec> read_checks(Reader& reader, const Node& node) {
+std::vector<CheckSpec> read_checks(Reader& reader, const YamlNode& node) {
   std::vector<CheckSpec> checks;
-  for (const Node* item : reader.list(node, "'verify'")) {
+  for (const YamlNode* item : reader.list(node, "'verify'")) {
     reader.mistakes.attempt([&] { checks.push_back(read_check(reader, *item)); });
   }
   return checks;

@@ -4,7 +4,7 @@ namespace clpipe::core {
 namespace {
 
 /// Flattens nested lists, and notes whether they make a full grid.
-void gather_values(Reader& reader, const Node& node, size_t depth, DataSpec::List& list) {
+void gather_values(Reader& reader, const YamlNode& node, size_t depth, DataSpec::List& list) {
   if (!node.is_list()) {
     list.ragged = list.ragged || depth != list.extents.size();
     reader.mistakes.attempt([&] { list.values.push_back(reader.expression(node, "a value in a list")); });
@@ -12,10 +12,10 @@ void gather_values(Reader& reader, const Node& node, size_t depth, DataSpec::Lis
   }
   if (depth == list.extents.size() && list.values.empty()) list.extents.push_back(node.items.size());
   list.ragged = list.ragged || depth >= list.extents.size() || list.extents[depth] != node.items.size();
-  for (const Node* item : node.items) gather_values(reader, *item, depth + 1, list);
+  for (const YamlNode* item : node.items) gather_values(reader, *item, depth + 1, list);
 }
 
-DataSpec::List read_values(Reader& reader, const Node& node) {
+DataSpec::List read_values(Reader& reader, const YamlNode& node) {
   DataSpec::List list;
   list.values.reserve(node.items.size());
   const size_t before = reader.mistakes.count();
@@ -25,16 +25,16 @@ DataSpec::List read_values(Reader& reader, const Node& node) {
   return list;
 }
 
-DataSpec::Repeat read_repeat(Reader& reader, const Node& node) {
+DataSpec::Repeat read_repeat(Reader& reader, const YamlNode& node) {
   DataSpec::Repeat repeat{read_values(reader, node).values};
   if (repeat.values.empty()) fail_input(node.where(), "'repeat' needs at least one value");
   return repeat;
 }
 
-DataSpec::Fields read_fields(Reader& reader, const Node& node) {
+DataSpec::Fields read_fields(Reader& reader, const YamlNode& node) {
   DataSpec::Fields fields;
   if (reader.map(node, "'fields'").empty()) fail_input(node.where(), "'fields' needs at least one field");
-  for (const Node::Entry& entry : node.entries) {
+  for (const YamlNode::Entry& entry : node.entries) {
     reader.mistakes.attempt([&] {
       fields.data.push_back(read_data(reader, *entry.value, "a field's data"));
       fields.names.push_back(reader.name(*entry.key, "a field"));
@@ -45,7 +45,7 @@ DataSpec::Fields read_fields(Reader& reader, const Node& node) {
 
 DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
   DataSpec::File file;
-  map.with("file", [&](const Node& value) { file.path = reader.path(value, "'file'"); });
+  map.with("file", [&](const YamlNode& value) { file.path = reader.path(value, "'file'"); });
   file.format = map.choice<FileFormat>("format");
   map.get("offset", file.offset);
   map.get("count", file.count);
@@ -54,14 +54,14 @@ DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
 
 }  // namespace
 
-DataSpec read_data(Reader& reader, const Node& node, std::string_view what) {
+DataSpec read_data(Reader& reader, const YamlNode& node, std::string_view what) {
   if (node.is_list()) return {read_values(reader, node), node.where()};
   if (!node.is_map()) return {reader.expression(node, what), node.where()};
   const Section& section = reader.pick(node, "data", std::string(what) + " in { }");
   const KeyedMap map(reader, node, section);
   const std::string_view form = section.keys[0].name;
   DataSpec data{.where = node.where()};
-  map.with(form, [&](const Node& value) {
+  map.with(form, [&](const YamlNode& value) {
     if (form == "repeat") {
       data.form = read_repeat(reader, value);
     } else if (form == "fields") {

@@ -35,7 +35,7 @@ bool share_names(Sort one, Sort other) {
 
 struct Declared {
   Sort sort = Sort::param;
-  Node::Entry entry;
+  YamlNode::Entry entry;
   const Layer* layer = nullptr;
   /// A second declaration of the name leaves it in doubt which is meant.
   bool is_contested = false;
@@ -47,7 +47,7 @@ class Roster {
   explicit Roster(Reader& reader) : reader_(reader) {}
 
   void add(const Layer& layer, bool substitutions_only) {
-    for (const Node::Entry& section : layer.map->entries) {
+    for (const YamlNode::Entry& section : layer.map->entries) {
       const auto* words = std::find_if(sort_words.begin(), sort_words.end(), [&](const SortWords& each) {
         return each.key == section.key->text();
       });
@@ -55,7 +55,7 @@ class Roster {
       const auto sort = static_cast<Sort>(words - sort_words.begin());
       if (substitutions_only && (sort < Sort::constant || sort > Sort::type)) continue;
       const bool is_whole = reader_.mistakes.attempt([&] {
-        for (const Node::Entry& entry : reader_.map(*section.value, fmt::format("'{}'", words->key))) {
+        for (const YamlNode::Entry& entry : reader_.map(*section.value, fmt::format("'{}'", words->key))) {
           claim({sort, entry, &layer});
         }
       });
@@ -72,7 +72,7 @@ class Roster {
 
  private:
   void claim(const Declared& declared) {
-    const Node& key = *declared.entry.key;
+    const YamlNode& key = *declared.entry.key;
     std::vector<size_t>& holders = by_name_[key.text()];
     for (const size_t index : holders) {
       Declared& holder = winners_[index];
@@ -93,7 +93,7 @@ class Roster {
   std::unordered_map<std::string_view, std::vector<size_t>> by_name_;
 };
 
-void read_param(Reader& reader, const Node& node, ValueDecl& param) {
+void read_param(Reader& reader, const YamlNode& node, ValueDecl& param) {
   if (node.is_list()) {
     fail_input(node.where(), "a param has one value",
                {"to try several, list them under 'sweep'; for an array, declare memory with 'init'"});
@@ -111,18 +111,19 @@ void read_param(Reader& reader, const Node& node, ValueDecl& param) {
     return;
   }
   const KeyedMap map(reader, node, section_of("text_param"));
-  map.with("text",
-           [&](const Node& value) { param.value = PathSpec{reader.text(value, "'text'"), reader.folder}; });
+  map.with("text", [&](const YamlNode& value) {
+    param.value = PathSpec{reader.text(value, "'text'"), reader.folder};
+  });
 }
 
-void read_constant(Reader& reader, const Node& node, ValueDecl& constant) {
+void read_constant(Reader& reader, const YamlNode& node, ValueDecl& constant) {
   if (node.is_map() && node.find("text") != nullptr) {
     fail_input(node.where(), "a constant is a number; text for the kernel source goes under 'defines'");
   }
   constant.value = reader.expression(node, "a constant");
 }
 
-void read_define(Reader& reader, const Node& node, DefineDecl& define) {
+void read_define(Reader& reader, const YamlNode& node, DefineDecl& define) {
   define.text = reader.text(node, "a define");
 }
 
@@ -132,7 +133,7 @@ SourceText part_of(const SourceText& whole, size_t begin, size_t end) {
           {whole.where.file, offsets[begin], offsets[end] - offsets[begin]}};
 }
 
-TypeDecl::Member read_member(Reader& reader, const Node::Entry& entry) {
+TypeDecl::Member read_member(Reader& reader, const YamlNode::Entry& entry) {
   TypeDecl::Member member{reader.name(*entry.key, "a field")};
   if (!is_identifier(member.name.text)) {
     const bool is_array = member.name.text.ends_with(']');
@@ -154,42 +155,42 @@ TypeDecl::Member read_member(Reader& reader, const Node::Entry& entry) {
   return member;
 }
 
-void read_type(Reader& reader, const Node& node, TypeDecl& type) {
+void read_type(Reader& reader, const YamlNode& node, TypeDecl& type) {
   if (!node.is_map()) {
     type.type = reader.type_name(reader.scalar(node, "a type", "a name, a 'vector' or a 'struct'"));
     return;
   }
   const KeyedMap map(reader, node, reader.pick(node, "type", "a type"));
-  map.with("vector", [&](const Node& element) {
+  map.with("vector", [&](const YamlNode& element) {
     TypeDecl::Vector vector{reader.type_name(reader.scalar(element, "'vector'", "a type's name"))};
     map.get("width", vector.width);
     type.type = std::move(vector);
   });
-  map.with("struct", [&](const Node& fields) {
+  map.with("struct", [&](const YamlNode& fields) {
     std::vector<TypeDecl::Member> members;
     if (reader.map(fields, "'struct'").empty())
       fail_input(fields.where(), "a struct needs at least one field");
-    for (const Node::Entry& entry : fields.entries) {
+    for (const YamlNode::Entry& entry : fields.entries) {
       reader.mistakes.attempt([&] { members.push_back(read_member(reader, entry)); });
     }
     type.type = std::move(members);
   });
 }
 
-void read_memory(Reader& reader, const Node& node, MemoryDecl& memory) {
+void read_memory(Reader& reader, const YamlNode& node, MemoryDecl& memory) {
   const KeyedMap map(reader, node, section_of("memory"));
-  map.with("type", [&](const Node& value) {
+  map.with("type", [&](const YamlNode& value) {
     if (value.is_map())
       fail_input(value.where(), "'type' takes a name; declare a vector or a struct under 'types'");
     memory.type = reader.type_name(reader.scalar(value, "'type'", "a type's name"));
   });
   map.get("shape", memory.shape, 4);
-  map.with("init", [&](const Node& value) { memory.init = read_data(reader, value, "'init'"); });
+  map.with("init", [&](const YamlNode& value) { memory.init = read_data(reader, value, "'init'"); });
   memory.image = map.choice<ImageValues>("image");
 }
 
 Name declared_name(const Reader& reader, const Declared& declared) {
-  const Node& key = *declared.entry.key;
+  const YamlNode& key = *declared.entry.key;
   // Neither is seen by expressions, so no word is reserved.
   const bool is_free =
       declared.sort == Sort::kernel || (declared.sort == Sort::define && is_identifier(key.text()));
@@ -198,7 +199,7 @@ Name declared_name(const Reader& reader, const Declared& declared) {
 
 template <class Declaration>
 void declare(Reader& reader, const Declared& declared, std::vector<Declaration>& into,
-             void (*read)(Reader&, const Node&, Declaration&)) {
+             void (*read)(Reader&, const YamlNode&, Declaration&)) {
   Declaration declaration{{declared.entry.key->text(), declared.entry.key->where()}};
   const size_t before = reader.mistakes.count();
   // Uses of a name such as `my-buffer` fall apart into other names.
@@ -233,7 +234,7 @@ void read_declarations(Reader& reader, const std::vector<Layer>& layers) {
   declare_all(reader, std::move(roster).winners(), reader.pipeline.substitutions);
 }
 
-Substitutions read_substitutions(Reader& reader, const Node& kernel) {
+Substitutions read_substitutions(Reader& reader, const YamlNode& kernel) {
   const Layer layer{&kernel, reader.folder};
   Roster roster(reader);
   roster.add(layer, true);

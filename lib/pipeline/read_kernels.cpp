@@ -6,7 +6,7 @@
 namespace clpipe::core {
 namespace {
 
-SamplerMode read_sampler(Reader& reader, const Node& node) {
+SamplerMode read_sampler(Reader& reader, const YamlNode& node) {
   const KeyedMap map(reader, node, section_of("sampler_mode"));
   SamplerMode mode;
   mode.normalized = map.choice<bool>("coords").value_or(mode.normalized);
@@ -15,13 +15,13 @@ SamplerMode read_sampler(Reader& reader, const Node& node) {
   return mode;
 }
 
-bool spells_null(const Node& node) {
+bool spells_null(const YamlNode& node) {
   const std::string& text = node.text();
   return node.is_scalar() &&
          (text == "null" || (node.is_plain && (text == "~" || text == "NULL" || text == "Null")));
 }
 
-ArgumentSpec read_argument(Reader& reader, const Node& node) {
+ArgumentSpec read_argument(Reader& reader, const YamlNode& node) {
   ArgumentSpec argument{.where = node.where()};
   if (spells_null(node)) {
     argument.value = ArgumentSpec::Null{};
@@ -32,7 +32,7 @@ ArgumentSpec read_argument(Reader& reader, const Node& node) {
   } else {
     const Section& section = reader.pick(node, "argument", "an argument in { }");
     const KeyedMap map(reader, node, section);
-    map.with(section.id, [&](const Node& value) {
+    map.with(section.id, [&](const YamlNode& value) {
       const std::string what = fmt::format("'{}'", section.id);
       if (section.id == "sampler") {
         argument.value = read_sampler(reader, value);
@@ -46,7 +46,7 @@ ArgumentSpec read_argument(Reader& reader, const Node& node) {
   return argument;
 }
 
-void read_arguments(Reader& reader, const Node& node, LaunchSpec& launch) {
+void read_arguments(Reader& reader, const YamlNode& node, LaunchSpec& launch) {
   launch.args_where = node.where();
   if (node.is_scalar()) {
     const Location& where = node.where();
@@ -59,10 +59,10 @@ void read_arguments(Reader& reader, const Node& node, LaunchSpec& launch) {
   }
   if (node.is_list()) {
     launch.args_in_order = true;
-    launch.args = reader.each(node, [&](const Node& item) { return read_argument(reader, item); });
+    launch.args = reader.each(node, [&](const YamlNode& item) { return read_argument(reader, item); });
     return;
   }
-  for (const Node::Entry& entry : reader.map(node, "'args'")) {
+  for (const YamlNode::Entry& entry : reader.map(node, "'args'")) {
     reader.mistakes.attempt([&] {
       launch.args.push_back(read_argument(reader, *entry.value));
       launch.args.back().name = reader.name(*entry.key, "a parameter");
@@ -70,8 +70,8 @@ void read_arguments(Reader& reader, const Node& node, LaunchSpec& launch) {
   }
 }
 
-void read_access(Reader& reader, const Node& node, KernelDecl& kernel) {
-  for (const Node::Entry& entry : reader.map(node, "'access'")) {
+void read_access(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
+  for (const YamlNode::Entry& entry : reader.map(node, "'access'")) {
     reader.mistakes.attempt([&] {
       const auto access =
           static_cast<Access>(reader.choice(*entry.value, *section_of("kernel").find("access")));
@@ -89,17 +89,17 @@ LaunchSpec read_launch(Reader& reader, const KeyedMap& map) {
   map.get("groups", launch.groups, 3);
   map.get("local", launch.local, 3);
   map.get("offset", launch.offset, 3);
-  map.with("args", [&](const Node& value) { read_arguments(reader, value, launch); });
+  map.with("args", [&](const YamlNode& value) { read_arguments(reader, value, launch); });
   return launch;
 }
 
-void read_kernel(Reader& reader, const Node& node, KernelDecl& kernel) {
+void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
   if (node.is_scalar() && node.text().ends_with(".cl")) {
     fail_input(node.where(), fmt::format("a kernel is a map; write {{file: {}}}", abridged(node.text())));
   }
   const KeyedMap map(reader, node, section_of("kernel"));
-  const auto paths = [&](const Node& value, std::string_view what) {
-    return reader.each(value, [&](const Node& item) { return reader.path(item, what); });
+  const auto paths = [&](const YamlNode& value, std::string_view what) {
+    return reader.each(value, [&](const YamlNode& item) { return reader.path(item, what); });
   };
   kernel.folder = reader.folder;
   map.exclude("file", "source", "to share helper functions, #include their file from the source");
@@ -107,15 +107,17 @@ void read_kernel(Reader& reader, const Node& node, KernelDecl& kernel) {
     reader.mistakes.error(kernel.name.where,
                           fmt::format("kernel '{}' needs 'file' or 'source'", abridged(kernel.name.text)));
   }
-  map.with("file", [&](const Node& value) {
+  map.with("file", [&](const YamlNode& value) {
     kernel.files = paths(value, "'file'");
     if (kernel.files.empty()) fail_input(value.where(), "'file' needs at least one path");
   });
-  map.with("source", [&](const Node& value) { kernel.source = reader.scalar(value, "'source'", "text"); });
+  map.with("source",
+           [&](const YamlNode& value) { kernel.source = reader.scalar(value, "'source'", "text"); });
   map.get("entry", kernel.entry);
   map.get("options", kernel.options);
-  map.with("include_dirs", [&](const Node& value) { kernel.include_dirs = paths(value, "'include_dirs'"); });
-  map.with("access", [&](const Node& value) { read_access(reader, value, kernel); });
+  map.with("include_dirs",
+           [&](const YamlNode& value) { kernel.include_dirs = paths(value, "'include_dirs'"); });
+  map.with("access", [&](const YamlNode& value) { read_access(reader, value, kernel); });
   kernel.substitutions = read_substitutions(reader, node);
   kernel.launch = read_launch(reader, map);
 }

@@ -16,37 +16,37 @@ Expression stand_in(const Location& where) {
 }
 
 /// Whether a step that is left out may have set a variable.
-bool may_set_variables(const Node& node) {
-  if (node.form == Node::Form::spoiled) return true;
-  const auto sets = [](const Node::Entry& entry) {
+bool may_set_variables(const YamlNode& node) {
+  if (node.form == YamlNode::Form::spoiled) return true;
+  const auto sets = [](const YamlNode::Entry& entry) {
     const std::string& key = entry.key->text();
     return key == "set" || (!is_any_key(key) && !nearest(key, {"set"}).empty()) ||
-           (entry.value->form != Node::Form::spoiled && may_set_variables(*entry.value));
+           (entry.value->form != YamlNode::Form::spoiled && may_set_variables(*entry.value));
   };
   return std::any_of(node.entries.begin(), node.entries.end(), sets) ||
          std::any_of(node.items.begin(), node.items.end(),
-                     [](const Node* item) { return item->is_map() && may_set_variables(*item); });
+                     [](const YamlNode* item) { return item->is_map() && may_set_variables(*item); });
 }
 
-StepSpec read_step(Reader& reader, const Node& node);
+StepSpec read_step(Reader& reader, const YamlNode& node);
 
-std::vector<StepSpec> read_steps(Reader& reader, const Node& node, std::string_view what) {
+std::vector<StepSpec> read_steps(Reader& reader, const YamlNode& node, std::string_view what) {
   std::vector<StepSpec> steps;
-  const auto attempt = [&](const Node& part, const auto& action) {
+  const auto attempt = [&](const YamlNode& part, const auto& action) {
     if (!reader.mistakes.attempt(action) && may_set_variables(part)) reader.pipeline.lost_declarations = true;
   };
   attempt(node, [&] {
-    for (const Node* item : reader.list(node, what)) {
+    for (const YamlNode* item : reader.list(node, what)) {
       attempt(*item, [&] { steps.push_back(read_step(reader, *item)); });
     }
   });
   return steps;
 }
 
-StreamsSpec read_streams(Reader& reader, const Node& node) {
+StreamsSpec read_streams(Reader& reader, const YamlNode& node) {
   StreamsSpec spec;
   if (!node.is_map() && may_set_variables(node)) reader.pipeline.lost_declarations = true;
-  for (const Node::Entry& entry : reader.map(node, "'streams'")) {
+  for (const YamlNode::Entry& entry : reader.map(node, "'streams'")) {
     const Name name = reader.name(*entry.key, "a stream");
     if (reader.stream_names.insert(name.text).second && reader.stream_names.size() == most_streams + 1) {
       reader.mistakes.error(name.where,
@@ -59,12 +59,12 @@ StreamsSpec read_streams(Reader& reader, const Node& node) {
   return spec;
 }
 
-SwapSpec read_swap(Reader& reader, const Node& node) {
-  if (node.form != Node::Form::spoiled && node.items.size() < 2) {
+SwapSpec read_swap(Reader& reader, const YamlNode& node) {
+  if (node.form != YamlNode::Form::spoiled && node.items.size() < 2) {
     fail_input(node.where(), "'swap' takes a list of two or more names, as in [a, b]");
   }
   std::set<std::string> seen;
-  return {reader.each(node, [&](const Node& item) {
+  return {reader.each(node, [&](const YamlNode& item) {
     Name name = reader.name(item, "what 'swap' exchanges");
     if (!seen.insert(name.text).second) {
       fail_input(name.where, fmt::format("'{}' is named twice in this swap", abridged(name.text)));
@@ -74,10 +74,10 @@ SwapSpec read_swap(Reader& reader, const Node& node) {
 }
 
 /// A variable whose value has a mistake is still assigned, so that its uses cause no further message.
-std::vector<Assignment> read_assignments(Reader& reader, const Node& node, bool are_variables) {
+std::vector<Assignment> read_assignments(Reader& reader, const YamlNode& node, bool are_variables) {
   std::vector<Assignment> assignments;
   if (are_variables && (!node.is_map() || node.is_partial)) reader.pipeline.lost_declarations = true;
-  for (const Node::Entry& entry : reader.map(node, are_variables ? "'set'" : "'record'")) {
+  for (const YamlNode::Entry& entry : reader.map(node, are_variables ? "'set'" : "'record'")) {
     Assignment assignment{reader.name(*entry.key, "a name"), stand_in(entry.value->where())};
     reader.mistakes.attempt([&] { assignment.value = reader.expression(*entry.value, "a value"); });
     if (!are_variables || reader.mistakes.attempt([&] { reader.new_name(*entry.key, "a variable"); })) {
@@ -92,14 +92,14 @@ std::vector<Assignment> read_assignments(Reader& reader, const Node& node, bool 
 LoopSpec read_loop(Reader& reader, const KeyedMap& map) {
   const Location& where = map.key("loop")->where();
   LoopSpec loop{stand_in(where)};
-  map.with("loop", [&](const Node& value) {
+  map.with("loop", [&](const YamlNode& value) {
     if (value.is_list()) {
       loop.values = reader.expressions(value, "a loop's value");
     } else {
       loop.values = reader.expression(reader.scalar(value, "'loop'", "a count, a range(...) or a list"));
     }
   });
-  map.with("as", [&](const Node& value) { loop.variable = reader.new_name(value, "a loop variable"); });
+  map.with("as", [&](const YamlNode& value) { loop.variable = reader.new_name(value, "a loop variable"); });
   if (!loop.variable && (map.has("as") || !map.is_complete())) reader.pipeline.lost_declarations = true;
   map.get("until", loop.until);
   if (!map.has("steps") && !map.has("streams") && map.is_complete()) {
@@ -116,9 +116,9 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
   Action action;
   if (id == "run") {
     auto& run = action.emplace<RunSpec>(RunSpec{{}, read_launch(reader, map)});
-    map.with(id, [&](const Node& value) { run.kernel = reader.name(value, "'run'"); });
+    map.with(id, [&](const YamlNode& value) { run.kernel = reader.name(value, "'run'"); });
   } else if (id == "swap") {
-    map.with(id, [&](const Node& value) { action = read_swap(reader, value); });
+    map.with(id, [&](const YamlNode& value) { action = read_swap(reader, value); });
   } else if (id == "copy") {
     auto& copy = action.emplace<CopySpec>();
     map.get(id, copy.from);
@@ -126,21 +126,21 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
   } else if (id == "fill") {
     auto& fill = action.emplace<FillSpec>();
     map.get(id, fill.region);
-    map.with("with", [&](const Node& value) { fill.data = read_data(reader, value, "'with'"); });
+    map.with("with", [&](const YamlNode& value) { fill.data = read_data(reader, value, "'with'"); });
   } else if (id == "save") {
     auto& save = action.emplace<SaveSpec>();
     map.get(id, save.region);
-    map.with("to", [&](const Node& value) { save.path = reader.path(value, "'to'"); });
+    map.with("to", [&](const YamlNode& value) { save.path = reader.path(value, "'to'"); });
     save.format = map.choice<FileFormat>("format");
   } else {
-    map.with(id, [&](const Node& value) { action = PrintSpec{reader.text(value, "'print'")}; });
+    map.with(id, [&](const YamlNode& value) { action = PrintSpec{reader.text(value, "'print'")}; });
   }
   map.require_sound();
   return action;
 }
 
-Action read_action(Reader& reader, const Node& node, const KeyedMap& map, const Section& section) {
-  const Node& value = *node.find(section.keys[0].name)->value;
+Action read_action(Reader& reader, const YamlNode& node, const KeyedMap& map, const Section& section) {
+  const YamlNode& value = *node.find(section.keys[0].name)->value;
   if (section.id == "loop") return read_loop(reader, map);
   if (section.id == "group") return GroupSpec{read_body(reader, map)};
   if (section.id == "streams") return read_streams(reader, value);
@@ -150,28 +150,28 @@ Action read_action(Reader& reader, const Node& node, const KeyedMap& map, const 
   return read_simple_action(reader, map, section.id);
 }
 
-const Section& section_of_step(Reader& reader, const Node& node) {
+const Section& section_of_step(Reader& reader, const YamlNode& node) {
   if (node.is_scalar() && is_identifier(node.text())) {
     fail_input(node.where(), fmt::format("a step says what to do, as in 'run: {}'", abridged(node.text())));
   }
   reader.map(node, "a step");
   for (const char* key : {"assert", "buffer"}) {
-    const Node::Entry* entry = node.find(key);
+    const YamlNode::Entry* entry = node.find(key);
     if (entry == nullptr || entry != node.entries.data()) continue;
     fail_input(entry->key->where(), "a check among the steps goes under 'verify'",
                {fmt::format("write it as:\n- verify:\n    - {}: ...", key)});
   }
   // Without this, a loop whose key is misspelled would pass for a group.
-  for (const Node::Entry& entry : node.entries) {
+  for (const YamlNode::Entry& entry : node.entries) {
     const std::string& key = entry.key->text();
     if (node.find("loop") != nullptr || is_any_key(key) || nearest(key, {"loop"}).empty()) continue;
     fail_input(entry.key->where(), fmt::format("unknown key '{}' in a step; did you mean 'loop'?", key));
   }
   const Section& section = reader.pick(node, "step", "a step");
   for (const Section* other : sections_in("step")) {
-    const Node::Entry* second = node.find(other->keys[0].name);
+    const YamlNode::Entry* second = node.find(other->keys[0].name);
     if (second == nullptr || section.find(other->keys[0].name) != nullptr) continue;
-    const Node::Entry* first = node.find(section.keys[0].name);
+    const YamlNode::Entry* first = node.find(section.keys[0].name);
     if (second < first) std::swap(first, second);
     fail_input(second->key->where(),
                fmt::format("a step does one thing, but this one has '{}' and '{}'", first->key->text(),
@@ -182,7 +182,7 @@ const Section& section_of_step(Reader& reader, const Node& node) {
   return section;
 }
 
-bool read_flag(const Reader& reader, const Node& node) {
+bool read_flag(const Reader& reader, const YamlNode& node) {
   const std::string word = lower_case(reader.scalar(node, "'timed'", "true or false").text);
   if (word != "true" && word != "false") {
     fail_input(node.where(), fmt::format("'timed' must be true or false, not '{}'", abridged(node.text())));
@@ -190,13 +190,13 @@ bool read_flag(const Reader& reader, const Node& node) {
   return word == "true";
 }
 
-StepSpec read_step(Reader& reader, const Node& node) {
+StepSpec read_step(Reader& reader, const YamlNode& node) {
   const Section& section = section_of_step(reader, node);
   const KeyedMap map(reader, node, section);
   StepSpec step{.where = node.entries[0].key->where()};
   map.get("when", step.when);
-  map.with("name", [&](const Node& value) { step.name = reader.plain_text(value, "'name'").text; });
-  map.with("timed", [&](const Node& value) { step.timed = read_flag(reader, value); });
+  map.with("name", [&](const YamlNode& value) { step.name = reader.plain_text(value, "'name'").text; });
+  map.with("timed", [&](const YamlNode& value) { step.timed = read_flag(reader, value); });
   step.action = read_action(reader, node, map, section);
   // What an unknown key, such as a misspelled `as`, would have declared is unknown too.
   if (!map.is_complete() && section.id == "group") reader.pipeline.lost_declarations = true;
@@ -208,8 +208,8 @@ StepSpec read_step(Reader& reader, const Node& node) {
 std::vector<StepSpec> read_body(Reader& reader, const KeyedMap& map) {
   std::vector<StepSpec> steps;
   map.exclude("steps", "streams", "make the streams one of the steps, as '- streams:'");
-  map.with("steps", [&](const Node& value) { steps = read_steps(reader, value, "'steps'"); });
-  map.with("streams", [&](const Node& value) {
+  map.with("steps", [&](const YamlNode& value) { steps = read_steps(reader, value, "'steps'"); });
+  map.with("streams", [&](const YamlNode& value) {
     steps.push_back({.action = read_streams(reader, value), .where = map.key("streams")->where()});
   });
   return steps;

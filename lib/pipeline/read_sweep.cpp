@@ -15,9 +15,9 @@ class SweepReader {
     }
   }
 
-  SweepSpec read(const Node& node) {
+  SweepSpec read(const YamlNode& node) {
     SweepSpec spec;
-    for (const Node::Entry& entry : reader_.map(node, "a sweep")) {
+    for (const YamlNode::Entry& entry : reader_.map(node, "a sweep")) {
       reader_.mistakes.attempt([&] {
         if (entry.key->text() == "where") {
           spec.where = parse_expression(reader_.scalar(*entry.value, "'where'", "one condition"));
@@ -30,16 +30,16 @@ class SweepReader {
   }
 
  private:
-  SweepSpec::Axis read_axis(const Node::Entry& entry) {
-    const Node& node = *entry.value;
+  SweepSpec::Axis read_axis(const YamlNode::Entry& entry) {
+    const YamlNode& node = *entry.value;
     SweepSpec::Axis axis{reader_.name(*entry.key, "an axis"), {}, node.is_list()};
     const Settable kind = kind_of_axis(axis.name);
     if (node.is_list() && node.items.empty()) {
       fail_input(node.where(),
                  fmt::format("the axis '{}' has no values, so there would be no case", axis.name.text));
     }
-    axis.values = reader_.each(node, [&](const Node& item) {
-      const Node::Entry* text =
+    axis.values = reader_.each(node, [&](const YamlNode& item) {
+      const YamlNode::Entry* text =
           kind == Settable::text_param && item.entries.size() == 1 ? item.find("text") : nullptr;
       const SourceText& value =
           reader_.scalar(text != nullptr ? *text->value : item, "each value of an axis",
@@ -75,7 +75,7 @@ class SweepReader {
 
 }  // namespace
 
-void read_sweep(Reader& reader, const Node& node) {
+void read_sweep(Reader& reader, const YamlNode& node) {
   SweepReader maps(reader);
   Pipeline& pipeline = reader.pipeline;
   if (!node.is_list()) {
@@ -83,7 +83,7 @@ void read_sweep(Reader& reader, const Node& node) {
     return;
   }
   if (node.items.empty()) fail_input(node.where(), "this sweep has no maps, so there would be no case");
-  for (const Node* item : node.items) {
+  for (const YamlNode* item : node.items) {
     reader.mistakes.attempt([&] { pipeline.sweep.push_back(maps.read(*item)); });
   }
   pipeline.sweep_is_union = !pipeline.sweep.empty();

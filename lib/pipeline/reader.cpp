@@ -19,11 +19,11 @@ std::string one_of(std::vector<std::string> words) {
   return words.empty() ? last : join(words, ", ") + " or " + last;
 }
 
-char first_byte(const Node& node) { return node.where().file->text()[node.where().offset]; }
+char first_byte(const YamlNode& node) { return node.where().file->text()[node.where().offset]; }
 
-[[noreturn]] void wrong_form(const Node& node, std::string_view what, std::string_view wanted,
+[[noreturn]] void wrong_form(const YamlNode& node, std::string_view what, std::string_view wanted,
                              std::vector<std::string> notes = {}) {
-  if (node.form == Node::Form::spoiled) throw Unresolved();
+  if (node.form == YamlNode::Form::spoiled) throw Unresolved();
   const std::string found = node.is_list()  ? "a list"
                             : node.is_map() ? "a map"
                                             : quoted_key(abridged(node.text()));
@@ -53,7 +53,7 @@ std::string key_suggestion(std::string_view word, const std::vector<std::string>
 
 }  // namespace
 
-const SourceText& Reader::scalar(const Node& node, std::string_view what, std::string_view wanted) const {
+const SourceText& Reader::scalar(const YamlNode& node, std::string_view what, std::string_view wanted) const {
   if (node.is_scalar()) return node.source;
   std::vector<std::string> notes;
   if (node.is_map() && first_byte(node) != '{' && node.entries.size() == 1 &&
@@ -63,20 +63,20 @@ const SourceText& Reader::scalar(const Node& node, std::string_view what, std::s
     if (spelled.find('?') != std::string::npos) {
       notes.push_back(mended_line(*all.file, {{all.offset, all.offset + all.length, in_quotes(spelled)}}));
     }
-  } else if (wanted == "text" && node.form != Node::Form::spoiled &&
+  } else if (wanted == "text" && node.form != YamlNode::Form::spoiled &&
              (first_byte(node) == '[' || first_byte(node) == '{')) {
     notes.push_back(fmt::format("text that starts with '{}' needs quotes", first_byte(node)));
   }
   wrong_form(node, what, wanted, std::move(notes));
 }
 
-const std::vector<const Node*>& Reader::list(const Node& node, std::string_view what) const {
+const std::vector<const YamlNode*>& Reader::list(const YamlNode& node, std::string_view what) const {
   if (node.is_list()) return node.items;
   wrong_form(node, what, "a list",
              {"start each item with '- ' on a line of its own, or put the items in [ ]"});
 }
 
-const std::vector<Node::Entry>& Reader::map(const Node& node, std::string_view what) {
+const std::vector<YamlNode::Entry>& Reader::map(const YamlNode& node, std::string_view what) {
   if (node.is_partial) mistakes.count_silently();
   if (node.is_map()) return node.entries;
   std::vector<std::string> notes;
@@ -106,15 +106,15 @@ Expression Reader::expression(const SourceText& source) {
   return parsed;
 }
 
-Expression Reader::expression(const Node& node, std::string_view what) {
+Expression Reader::expression(const YamlNode& node, std::string_view what) {
   return expression(scalar(node, what, "an expression"));
 }
 
-std::vector<Expression> Reader::expressions(const Node& node, std::string_view what) {
-  return each(node, [&](const Node& item) { return expression(item, what); });
+std::vector<Expression> Reader::expressions(const YamlNode& node, std::string_view what) {
+  return each(node, [&](const YamlNode& item) { return expression(item, what); });
 }
 
-const SourceText& Reader::plain_text(const Node& node, std::string_view what) {
+const SourceText& Reader::plain_text(const YamlNode& node, std::string_view what) {
   const SourceText& source = scalar(node, what, "text");
   const Location& where = source.where;
   const size_t end = where.offset + where.length;
@@ -131,7 +131,7 @@ const SourceText& Reader::plain_text(const Node& node, std::string_view what) {
   return source;
 }
 
-Template Reader::text(const Node& node, std::string_view what) {
+Template Reader::text(const YamlNode& node, std::string_view what) {
   Template parsed = parse_template(plain_text(node, what));
   for (const Template::Piece& piece : parsed.pieces) {
     if (piece.value) mention(*piece.value);
@@ -139,12 +139,12 @@ Template Reader::text(const Node& node, std::string_view what) {
   return parsed;
 }
 
-PathSpec Reader::path(const Node& node, std::string_view what) {
+PathSpec Reader::path(const YamlNode& node, std::string_view what) {
   if (scalar(node, what, "a path").text.empty()) fail_input(node.where(), "this path is empty");
   return {text(node, what), folder};
 }
 
-Name Reader::name(const Node& node, std::string_view what) const {
+Name Reader::name(const YamlNode& node, std::string_view what) const {
   const SourceText& source = scalar(node, what, "a name");
   return {source.text, source.where};
 }
@@ -155,7 +155,7 @@ Name Reader::type_name(const SourceText& source) {
   return name;
 }
 
-Name Reader::new_name(const Node& node, std::string_view what) const {
+Name Reader::new_name(const YamlNode& node, std::string_view what) const {
   Name declared = name(node, what);
   if (!is_identifier(declared.text)) {
     fail_input(declared.where, fmt::format("'{}' cannot name {}", abridged(declared.text), what),
@@ -171,7 +171,7 @@ Name Reader::new_name(const Node& node, std::string_view what) const {
   return declared;
 }
 
-size_t Reader::choice(const Node& node, const Key& key) const {
+size_t Reader::choice(const YamlNode& node, const Key& key) const {
   const std::vector<std::string> words = key.choices();
   const auto found = std::find(words.begin(), words.end(), node.text());
   if (node.is_scalar() && found != words.end()) return found - words.begin();
@@ -180,7 +180,7 @@ size_t Reader::choice(const Node& node, const Key& key) const {
                                        abridged(node.text()), suggestion(node.text(), words)));
 }
 
-const Section& Reader::pick(const Node& node, std::string_view form, std::string_view what) const {
+const Section& Reader::pick(const YamlNode& node, std::string_view form, std::string_view what) const {
   const std::vector<const Section*>& sections = sections_in(form);
   for (const Section* section : sections) {
     if (node.find(section->keys[0].name) != nullptr) return *section;
@@ -188,11 +188,11 @@ const Section& Reader::pick(const Node& node, std::string_view form, std::string
   if (node.is_partial) throw Unresolved();
   std::vector<std::string> leads;
   for (const Section* section : sections) leads.emplace_back(section->keys[0].name);
-  for (const Node::Entry& entry : node.entries) {
+  for (const YamlNode::Entry& entry : node.entries) {
     const std::string& key = entry.key->text();
     const auto has_key = [&](const Section* section) { return section->find(key) != nullptr; };
     if (std::any_of(sections.begin(), sections.end(), has_key)) continue;
-    if (entry.value->form == Node::Form::spoiled) throw Unresolved();
+    if (entry.value->form == YamlNode::Form::spoiled) throw Unresolved();
     const std::string hint = key_suggestion(key, leads);
     if (hint.empty()) continue;
     fail_input(entry.key->where(), fmt::format("unknown key '{}' in {}{}", abridged(key), what, hint));
@@ -202,15 +202,15 @@ const Section& Reader::pick(const Node& node, std::string_view form, std::string
       fmt::format("{} needs {} {}", what, leads.size() > 1 ? "one of the keys" : "the key", one_of(leads)));
 }
 
-KeyedMap::KeyedMap(Reader& reader, const Node& node, const Section& section)
+KeyedMap::KeyedMap(Reader& reader, const YamlNode& node, const Section& section)
     : reader_(reader), node_(node), section_(section), mistakes_before_(reader.mistakes.count()) {
   const bool is_top = section.id == "pipeline" || section.id == "included";
-  for (const Node::Entry& entry : reader.map(node, section.noun)) {
+  for (const YamlNode::Entry& entry : reader.map(node, section.noun)) {
     const std::string& name = entry.key->text();
     if (section.find(name) != nullptr || (is_top && name.starts_with("x-"))) continue;
     is_complete_ = false;
-    const bool was_reported =
-        entry.value->form == Node::Form::spoiled && entry.value->where().offset == entry.key->where().offset;
+    const bool was_reported = entry.value->form == YamlNode::Form::spoiled &&
+                              entry.value->where().offset == entry.key->where().offset;
     was_reported ? reader.mistakes.count_silently() : report_unknown(*entry.key);
   }
   is_complete_ = is_complete_ && !node.is_partial;
@@ -221,7 +221,7 @@ KeyedMap::KeyedMap(Reader& reader, const Node& node, const Section& section)
   }
 }
 
-void KeyedMap::report_unknown(const Node& key) const {
+void KeyedMap::report_unknown(const YamlNode& key) const {
   const std::string& name = key.text();
   if (section_.id == "included" && section_of("pipeline").find(name) != nullptr) {
     reader_.mistakes.error(key.where(), fmt::format("an included file cannot have '{}'", name),
@@ -241,8 +241,8 @@ void KeyedMap::report_unknown(const Node& key) const {
                          std::move(notes));
 }
 
-const Node* KeyedMap::key(std::string_view name) const {
-  const Node::Entry* entry = node_.find(name);
+const YamlNode* KeyedMap::key(std::string_view name) const {
+  const YamlNode::Entry* entry = node_.find(name);
   return entry == nullptr ? nullptr : entry->key;
 }
 
@@ -252,26 +252,26 @@ void KeyedMap::require_sound() const {
 
 void KeyedMap::exclude(std::string_view one, std::string_view other, std::string_view reason) const {
   if (!has(one) || !has(other)) return;
-  const Node* later = key(one)->where().offset > key(other)->where().offset ? key(one) : key(other);
+  const YamlNode* later = key(one)->where().offset > key(other)->where().offset ? key(one) : key(other);
   reader_.mistakes.error(later->where(),
                          fmt::format("{} takes '{}' or '{}', not both", section_.noun, one, other),
                          {std::string(reason)});
 }
 
 void KeyedMap::get(std::string_view name, Expression& out) const {
-  with(name, [&](const Node& value) { out = reader_.expression(value, quoted_key(name)); });
+  with(name, [&](const YamlNode& value) { out = reader_.expression(value, quoted_key(name)); });
 }
 
 void KeyedMap::get(std::string_view name, std::optional<Expression>& out) const {
-  with(name, [&](const Node& value) { out = reader_.expression(value, quoted_key(name)); });
+  with(name, [&](const YamlNode& value) { out = reader_.expression(value, quoted_key(name)); });
 }
 
 void KeyedMap::get(std::string_view name, std::optional<Template>& out) const {
-  with(name, [&](const Node& value) { out = reader_.text(value, quoted_key(name)); });
+  with(name, [&](const YamlNode& value) { out = reader_.text(value, quoted_key(name)); });
 }
 
 void KeyedMap::get(std::string_view name, std::vector<Expression>& out, size_t most) const {
-  with(name, [&](const Node& value) {
+  with(name, [&](const YamlNode& value) {
     if (value.is_list() && (value.items.empty() || value.items.size() > most)) {
       fail_input(value.where(),
                  fmt::format("'{}' takes 1 to {} values, not {}", name, most, value.items.size()));

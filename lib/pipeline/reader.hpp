@@ -21,38 +21,38 @@ class Reader {
  public:
   Reader(Pipeline& target, Mistakes& sink) : pipeline(target), mistakes(sink) {}
 
-  const SourceText& scalar(const Node& node, std::string_view what, std::string_view wanted) const;
-  const std::vector<const Node*>& list(const Node& node, std::string_view what) const;
-  const std::vector<Node::Entry>& map(const Node& node, std::string_view what);
+  const SourceText& scalar(const YamlNode& node, std::string_view what, std::string_view wanted) const;
+  const std::vector<const YamlNode*>& list(const YamlNode& node, std::string_view what) const;
+  const std::vector<YamlNode::Entry>& map(const YamlNode& node, std::string_view what);
 
   Expression expression(const SourceText& source);
-  Expression expression(const Node& node, std::string_view what);
+  Expression expression(const YamlNode& node, std::string_view what);
   /// Text in which `${` means nothing.
-  const SourceText& plain_text(const Node& node, std::string_view what);
-  Template text(const Node& node, std::string_view what);
-  PathSpec path(const Node& node, std::string_view what);
-  Name name(const Node& node, std::string_view what) const;
+  const SourceText& plain_text(const YamlNode& node, std::string_view what);
+  Template text(const YamlNode& node, std::string_view what);
+  PathSpec path(const YamlNode& node, std::string_view what);
+  Name name(const YamlNode& node, std::string_view what) const;
   Name type_name(const SourceText& source);
   /// A name that the file declares here. `what` is such as `a param`.
-  Name new_name(const Node& node, std::string_view what) const;
+  Name new_name(const YamlNode& node, std::string_view what) const;
   /// The index of the value among the key's choices.
-  size_t choice(const Node& node, const Key& key) const;
+  size_t choice(const YamlNode& node, const Key& key) const;
 
   /// Calls `read` with each item of a list, or with a lone value. It reports the mistakes of all, and then
   /// throws if there were any.
   template <class Read>
-  auto each(const Node& node, Read&& read) {
-    std::vector<std::invoke_result_t<Read, const Node&>> values;
+  auto each(const YamlNode& node, Read&& read) {
+    std::vector<std::invoke_result_t<Read, const YamlNode&>> values;
     const size_t before = mistakes.count();
     if (!node.is_list()) values.push_back(read(node));
-    for (const Node* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });
+    for (const YamlNode* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });
     if (mistakes.count() != before) throw Unresolved();
     return values;
   }
-  std::vector<Expression> expressions(const Node& node, std::string_view what);
+  std::vector<Expression> expressions(const YamlNode& node, std::string_view what);
 
   /// The section of `form` whose first key the map has.
-  const Section& pick(const Node& node, std::string_view form, std::string_view what) const;
+  const Section& pick(const YamlNode& node, std::string_view form, std::string_view what) const;
 
   Pipeline& pipeline;
   Mistakes& mistakes;
@@ -67,9 +67,9 @@ class Reader {
 /// A map with the keys of a Section. Making one reports the keys that are unknown or missing.
 class KeyedMap {
  public:
-  KeyedMap(Reader& reader, const Node& node, const Section& section);
+  KeyedMap(Reader& reader, const YamlNode& node, const Section& section);
 
-  const Node* key(std::string_view name) const;
+  const YamlNode* key(std::string_view name) const;
   bool has(std::string_view name) const { return key(name) != nullptr; }
   /// False if a key that is not here may be, misspelled or cut off.
   bool is_complete() const { return is_complete_; }
@@ -83,7 +83,8 @@ class KeyedMap {
   /// If the key is there, calls `read` with its value and keeps the mistake that this may throw.
   template <class Read>
   void with(std::string_view name, Read&& read) const {
-    if (const Node::Entry* entry = node_.find(name)) reader_.mistakes.attempt([&] { read(*entry->value); });
+    if (const YamlNode::Entry* entry = node_.find(name))
+      reader_.mistakes.attempt([&] { read(*entry->value); });
   }
 
   /// Each leaves `out` as it is if the key is absent or wrong.
@@ -96,17 +97,17 @@ class KeyedMap {
   template <class Choice>
   std::optional<Choice> choice(std::string_view name) const {
     std::optional<Choice> chosen;
-    with(name, [&](const Node& value) {
+    with(name, [&](const YamlNode& value) {
       chosen = static_cast<Choice>(reader_.choice(value, *section_.find(name)));
     });
     return chosen;
   }
 
  private:
-  void report_unknown(const Node& key) const;
+  void report_unknown(const YamlNode& key) const;
 
   Reader& reader_;
-  const Node& node_;
+  const YamlNode& node_;
   const Section& section_;
   size_t mistakes_before_;
   bool is_complete_ = true;

@@ -13,7 +13,7 @@ namespace clpipe::core {
 
 /// A pipeline's own top level, or an included file's.
 struct Layer {
-  const Node* map = nullptr;
+  const YamlNode* map = nullptr;
   std::filesystem::path folder;
 };
 
@@ -39,13 +39,13 @@ class Includes {
 /// Fills the pipeline's params, substitutions, memory and kernels.
 void read_declarations(Reader& reader, const std::vector<Layer>& layers);
 /// A kernel's own.
-Substitutions read_substitutions(Reader& reader, const Node& kernel);
-void read_kernel(Reader& reader, const Node& node, KernelDecl& kernel);
+Substitutions read_substitutions(Reader& reader, const YamlNode& kernel);
+void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel);
 LaunchSpec read_launch(Reader& reader, const KeyedMap& map);
-DataSpec read_data(Reader& reader, const Node& node, std::string_view what);
+DataSpec read_data(Reader& reader, const YamlNode& node, std::string_view what);
 /// These two leave out what has a mistake. The steps are those of `steps` or `streams`.
-std::vector<CheckSpec> read_checks(Reader& reader, const Node& node);
+std::vector<CheckSpec> read_checks(Reader& reader, const YamlNode& node);
 std::vector<StepSpec> read_body(Reader& reader, const KeyedMap& map);
-void read_sweep(Reader& reader, const Node& node);
+void read_sweep(Reader& reader, const YamlNode& node);
 
 }  // namespace clpipe::core

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view white_space = " \t\n";
 
-bool is_merge_key(const Node& key) { return key.is_plain && key.text() == "<<"; }
+bool is_merge_key(const YamlNode& key) { return key.is_plain && key.text() == "<<"; }
 
 /// Makes one document's nodes from the parser's events.
 class TreeBuilder final : public YAML::EventHandler {
@@ -25,7 +25,7 @@ class TreeBuilder final : public YAML::EventHandler {
   TreeBuilder(std::shared_ptr<const SourceFile> file, const Scan& scan, YamlFile& tree, Mistakes& mistakes)
       : file_(std::move(file)), text_(file_->text()), scan_(scan), tree_(tree), mistakes_(mistakes) {}
 
-  const Node* build(const Scan::Document& document) {
+  const YamlNode* build(const Scan::Document& document) {
     begin_ = document.begin;
     std::istringstream stream(scan_.masked.substr(begin_, document.end - begin_));
     try {
@@ -36,7 +36,7 @@ class TreeBuilder final : public YAML::EventHandler {
     } catch (const YAML::Exception& thrown) {
       explain(thrown);
     }
-    return &make(Node::Form::spoiled, begin_, 0);
+    return &make(YamlNode::Form::spoiled, begin_, 0);
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -47,7 +47,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAnchor(const YAML::Mark&, const std::string& name) override { anchor_names_.push_back(name); }
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    Node& node = make(Node::Form::spoiled, offset_of(mark), 1);
+    YamlNode& node = make(YamlNode::Form::spoiled, offset_of(mark), 1);
     report_empty(node);
     finish({&node, {1, 0}, 0, anchor});
   }
@@ -58,7 +58,7 @@ class TreeBuilder final : public YAML::EventHandler {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) {
       mistakes_.error(where, "this alias is inside the value that it names");
-      finish({&make(Node::Form::spoiled, offset, 1), {1, 0}});
+      finish({&make(YamlNode::Form::spoiled, offset, 1), {1, 0}});
       return;
     }
     check_nesting(open_.size() + found->second.height, where);
@@ -69,7 +69,8 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     const size_t start = value_start(mark, tag, anchor);
-    Node& node = make(scan_.spoiled.contains(start) ? Node::Form::spoiled : Node::Form::scalar, start, 0);
+    YamlNode& node =
+        make(scan_.spoiled.contains(start) ? YamlNode::Form::spoiled : YamlNode::Form::scalar, start, 0);
     node.source.text = value;
     node.is_plain = tag == "?";
     node.source.where = node.is_plain ? unmask(node.source.text, start) : inside_of(start);
@@ -78,12 +79,12 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
-    open(Node::Form::list, value_start(mark, tag, anchor), anchor);
+    open(YamlNode::Form::list, value_start(mark, tag, anchor), anchor);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value) override {
-    open(Node::Form::map, value_start(mark, tag, anchor), anchor);
+    open(YamlNode::Form::map, value_start(mark, tag, anchor), anchor);
   }
   void OnMapEnd() override {
     settle_keys(*open_.back().node);
@@ -92,7 +93,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
  private:
   struct Built {
-    Node* node = nullptr;
+    YamlNode* node = nullptr;
     Weight weight;
     size_t height = 0;
     YAML::anchor_t anchor = YAML::NullAnchor;
@@ -113,8 +114,8 @@ class TreeBuilder final : public YAML::EventHandler {
     return {file_, static_cast<uint32_t>(offset), static_cast<uint32_t>(length)};
   }
 
-  Node& make(Node::Form form, size_t offset, size_t length) {
-    return tree_.nodes.emplace_back(Node{.form = form, .source = {{}, place(offset, length)}});
+  YamlNode& make(YamlNode::Form form, size_t offset, size_t length) {
+    return tree_.nodes.emplace_back(YamlNode{.form = form, .source = {{}, place(offset, length)}});
   }
 
   /// Where a value starts, after its anchor.
@@ -160,10 +161,10 @@ class TreeBuilder final : public YAML::EventHandler {
     return place(first, std::min(end, text_.size()) - first);
   }
 
-  void report_empty(Node& node) {
-    const Node* parent = open_.empty() ? nullptr : open_.back().node;
+  void report_empty(YamlNode& node) {
+    const YamlNode* parent = open_.empty() ? nullptr : open_.back().node;
     if (parent != nullptr && !parent->entries.empty() && parent->entries.back().value == nullptr) {
-      const Node& key = *parent->entries.back().key;
+      const YamlNode& key = *parent->entries.back().key;
       node.source.where = key.where();
       if (!key.is_scalar()) return;
       const bool has_colon = at(skip(" \t\"'", key.where().offset + key.where().length)) == ':';
@@ -182,7 +183,7 @@ class TreeBuilder final : public YAML::EventHandler {
     mistakes_.error(node.where(), "a value is missing here; give one, or remove the empty item", notes);
   }
 
-  void open(Node::Form form, size_t offset, YAML::anchor_t anchor) {
+  void open(YamlNode::Form form, size_t offset, YAML::anchor_t anchor) {
     open_.push_back({&make(form, offset, 1), {1, 0}, 1, anchor});
     check_nesting(open_.size(), open_.back().node->where());
   }
@@ -207,7 +208,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Built& parent = open_.back();
     parent.weight += child.weight;
     parent.height = std::max(parent.height, child.height + 1);
-    std::vector<Node::Entry>& entries = parent.node->entries;
+    std::vector<YamlNode::Entry>& entries = parent.node->entries;
     if (parent.node->is_list()) {
       parent.node->items.push_back(child.node);
     } else if (entries.empty() || entries.back().value != nullptr) {
@@ -217,31 +218,31 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  using KeyIndex = std::unordered_map<std::string_view, const Node*>;
+  using KeyIndex = std::unordered_map<std::string_view, const YamlNode*>;
 
   /// Leaves out keys that are repeated or are not text, and puts what `<<` names in its place.
-  void settle_keys(Node& map) {
+  void settle_keys(YamlNode& map) {
     KeyIndex seen;
-    std::vector<Node::Entry> own;
-    for (const Node::Entry& entry : map.entries) {
+    std::vector<YamlNode::Entry> own;
+    for (const YamlNode::Entry& entry : map.entries) {
       if (is_new_key(*entry.key, seen)) own.push_back(entry);
     }
     map.is_partial = own.size() != map.entries.size();
     map.entries.clear();
-    for (const Node::Entry& entry : own) {
+    for (const YamlNode::Entry& entry : own) {
       if (!is_merge_key(*entry.key)) {
         map.entries.push_back(entry);
       } else if (entry.value->is_list()) {
-        for (const Node* each : entry.value->items) merge(*entry.key, *each, map, seen);
+        for (const YamlNode* each : entry.value->items) merge(*entry.key, *each, map, seen);
       } else {
         merge(*entry.key, *entry.value, map, seen);
       }
     }
   }
 
-  bool is_new_key(const Node& key, KeyIndex& seen) {
+  bool is_new_key(const YamlNode& key, KeyIndex& seen) {
     if (!key.is_scalar()) {
-      if (key.form != Node::Form::spoiled)
+      if (key.form != YamlNode::Form::spoiled)
         mistakes_.error(key.where(), "a key must be text, not a list or a map");
       return false;
     }
@@ -253,12 +254,12 @@ class TreeBuilder final : public YAML::EventHandler {
     return is_new;
   }
 
-  void merge(const Node& key, const Node& from, Node& map, KeyIndex& seen) {
+  void merge(const YamlNode& key, const YamlNode& from, YamlNode& map, KeyIndex& seen) {
     if (from.is_scalar() || from.is_list()) {
       mistakes_.error(key.where(), "'<<' takes a map or a list of maps, such as *defaults");
     }
     map.is_partial = map.is_partial || !from.is_map() || from.is_partial;
-    for (const Node::Entry& entry : from.entries) {
+    for (const YamlNode::Entry& entry : from.entries) {
       if (seen.try_emplace(entry.key->text(), entry.key).second) map.entries.push_back(entry);
     }
   }
@@ -286,7 +287,7 @@ class TreeBuilder final : public YAML::EventHandler {
   YamlFile& tree_;
   Mistakes& mistakes_;
   size_t begin_ = 0;
-  const Node* root_ = nullptr;
+  const YamlNode* root_ = nullptr;
   std::vector<Built> open_;
   std::unordered_map<YAML::anchor_t, Built> anchored_;
   std::vector<std::string> anchor_names_;
@@ -320,7 +321,7 @@ std::shared_ptr<const SourceFile> clean_source(std::string text, const std::file
 
 }  // namespace
 
-const Node::Entry* Node::find(std::string_view key) const {
+const YamlNode::Entry* YamlNode::find(std::string_view key) const {
   const auto found = std::find_if(entries.begin(), entries.end(),
                                   [&](const Entry& entry) { return entry.key->text() == key; });
   return found == entries.end() ? nullptr : &*found;

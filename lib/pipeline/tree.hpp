@@ -14,12 +14,12 @@
 namespace clpipe::core {
 
 /// A YAML value. An alias is the node that it names, and `<<` is already merged.
-struct Node {
+struct YamlNode {
   /// A spoiled value has had its message.
   enum class Form : uint8_t { scalar, list, map, spoiled };
   struct Entry {
-    const Node* key = nullptr;
-    const Node* value = nullptr;
+    const YamlNode* key = nullptr;
+    const YamlNode* value = nullptr;
   };
 
   Form form = Form::spoiled;
@@ -29,7 +29,7 @@ struct Node {
   bool is_partial = false;
   /// A scalar's text. A list or a map has only its place.
   SourceText source;
-  std::vector<const Node*> items;
+  std::vector<const YamlNode*> items;
   /// The keys are scalars, and differ.
   std::vector<Entry> entries;
 
@@ -43,7 +43,7 @@ struct Node {
 
 struct YamlDocument {
   /// Spoiled if the document does not parse; null if it is empty.
-  const Node* root = nullptr;
+  const YamlNode* root = nullptr;
   Location where;
   bool has_mistakes = false;
 };
@@ -52,7 +52,7 @@ struct YamlFile {
   std::filesystem::path folder;
   std::vector<YamlDocument> documents;
   Weight weight;
-  std::deque<Node> nodes;
+  std::deque<YamlNode> nodes;
 };
 
 /// Text that is not UTF-8, or is past a limit, is thrown. Other mistakes are reported.
