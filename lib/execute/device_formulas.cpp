@@ -31,7 +31,7 @@ class Site final : public OffloadSite {
     if (storage.spec().image || storage.size() == 0) return nullptr;
     storage.send();
     const Touch touches[] = {storage.touch(storage.all(), writes)};
-    workspace_.queues().submit({Command::Sort::mapping}, touches, [](Queue&, Token*) {});
+    workspace_.queues().submit({Submission::Sort::mapping}, touches, [](Queue&, Token*) {});
     has_lent_ = true;
     has_lent_target_ = has_lent_target_ || &storage == &target_;
     return storage.argument(storage.all()).buffer;

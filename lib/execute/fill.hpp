@@ -4,7 +4,7 @@
 
 namespace clpipe::core {
 
-// Each sets memory on whichever side costs less. `feeds` is as in Command.
+// Each sets memory on whichever side costs less. `feeds` is as in Submission.
 
 /// Gives every buffer its `init`, or poison.
 void initialise_memory(Workspace& workspace);

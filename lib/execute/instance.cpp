@@ -137,7 +137,7 @@ std::vector<KernelTime> Instance::kernel_times() const {
   return running_ && running_->profiler ? running_->profiler->kernel_times() : std::vector<KernelTime>();
 }
 
-bool Instance::staged_poison() const { return running_ && running_->steps.checker().staged_poison(); }
+bool Instance::staged_poison() const { return running_ && running_->steps.checks().staged_poison(); }
 
 Workspace* Instance::workspace() { return running_ ? &running_->workspace : nullptr; }
 
@@ -154,7 +154,7 @@ CaseResult Instance::result() {
     result.counts = {bound_.builds,         yield.launches,
                      yield.empty_launches,  moved.cross_stream_waits,
                      moved.bytes_to_device, moved.bytes_to_host};
-    result.checks = running_->steps.checker().results();
+    result.checks = running_->steps.checks().results();
     result.records = yield.records;
     result.written = yield.saved;
     for (const Diagnostic& finding : yield.findings) all.add(finding);
@@ -165,7 +165,7 @@ CaseResult Instance::result() {
   for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
   judge(result);
   if (running_ && !all.has_errors()) {
-    for (WrittenFile& file : running_->steps.checker().take_staged())
+    for (WrittenFile& file : running_->steps.checks().take_staged())
       result.written.push_back(std::move(file));
   }
   return result;
@@ -205,7 +205,7 @@ void Instance::judge(CaseResult& result) const {
   if (xfail && (failure_ || failed > 0)) return conclude(Status::xfailed, *xfail);
   if (xfail) return conclude(Status::failed, fmt::format("marked xfail ({}), but no check failed", *xfail));
 
-  result.unchecked = !running_->steps.checker().has_looked();
+  result.unchecked = !running_->steps.checks().has_looked();
   if (result.unchecked && options_.strict)
     return conclude(Status::failed, "unchecked, with --strict: no check looked at anything");
   conclude(Status::passed, result.unchecked ? "no check looked at anything" : "");

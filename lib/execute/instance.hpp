@@ -44,7 +44,7 @@ class Instance {
   /// Of the last `run_steps`; see RunOptions::timing and RunOptions::profile.
   double timed_seconds() const { return timed_seconds_; }
   std::vector<KernelTime> kernel_times() const;
-  /// See Checker::staged_poison.
+  /// See CheckRunner::staged_poison.
   bool staged_poison() const;
 
   Declarations& declarations() { return declarations_; }

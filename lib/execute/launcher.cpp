@@ -15,7 +15,7 @@ Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool feeds)
     : step_(step),
       workspace_(workspace),
       kernel_(step.program->make_kernel(*step.signature)),
-      command_{Command::Sort::launch, step.kernel, 0, feeds},
+      command_{Submission::Sort::launch, step.kernel, 0, feeds},
       has_fixed_size_(has_fixed_size(step)) {
   for (size_t index = 0; index < step.arguments.size(); ++index) {
     const Argument& argument = step.arguments[index];

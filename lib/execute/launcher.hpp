@@ -60,7 +60,7 @@ class Launcher {
   const LaunchStep& step_;
   Workspace& workspace_;
   std::unique_ptr<Kernel> kernel_;
-  Command command_;
+  Submission command_;
   LaunchSize size_;
   bool has_fixed_size_;
   bool is_first_ = true;

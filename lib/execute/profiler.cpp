@@ -25,11 +25,11 @@ void Profiler::on_wait(size_t from, uint64_t serial, size_t /*to*/, const Touch&
                                           after_write ? "write" : "read")});
 }
 
-void Profiler::on_command(size_t queue, uint64_t serial, const Command& command, const Token& done) {
+void Profiler::on_command(size_t queue, uint64_t serial, const Submission& command, const Token& done) {
   std::vector<Timeline::Wait> waits = std::exchange(waits_, {});
   if (!done) return;
   Pending pending{serial, done};
-  if (command.sort == Command::Sort::launch && timed_) {
+  if (command.sort == Submission::Sort::launch && timed_) {
     auto kernel = std::ranges::find(kernels_, command.name, &KernelTime::name);
     if (kernel == kernels_.end()) kernel = kernels_.insert(kernel, {std::string(command.name)});
     ++kernel->launches;
@@ -40,7 +40,7 @@ void Profiler::on_command(size_t queue, uint64_t serial, const Command& command,
     constexpr std::array kinds = {"launch", "copy", "fill", "upload", "download"};
     const char* kind = kinds.at(static_cast<size_t>(command.sort));
     const size_t index = timeline_.commands.size();
-    std::string name = command.sort == Command::Sort::launch ? std::string(command.name)
+    std::string name = command.sort == Submission::Sort::launch ? std::string(command.name)
                                                              : fmt::format("{} {}", kind, command.name);
     timeline_.commands.push_back(
         {.name = std::move(name), .kind = kind, .track = queue, .line = line_, .bytes = command.bytes});

@@ -35,7 +35,7 @@ class Profiler final : public CommandListener {
   void reset();
 
   void on_wait(size_t from, uint64_t serial, size_t to, const Touch& touch, bool after_write) override;
-  void on_command(size_t queue, uint64_t serial, const Command& command, const Token& done) override;
+  void on_command(size_t queue, uint64_t serial, const Submission& command, const Token& done) override;
   void on_finished(size_t queue, uint64_t serial) override;
 
   const std::vector<KernelTime>& kernel_times() const { return kernels_; }

@@ -15,7 +15,7 @@ StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& o
       observer_(observer),
       profiler_(profiler),
       walker_(workspace, *this, observer),
-      checker_(workspace, bound),
+      checks_(workspace, bound),
       infos_(bound.step_count),
       launchers_(bound.step_count) {
   if (workspace.options().sanitize) sanitizer_.emplace(workspace);
@@ -25,7 +25,7 @@ StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& o
 }
 
 void StepRunner::reset() {
-  checker_.reset();
+  checks_.reset();
   yield_ = {};
 }
 
@@ -73,7 +73,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                    for (const auto& [variable, value] : set.items)
                      workspace_.assign(variable, value.evaluate(workspace_), value.where());
                  },
-                 [&](const CheckStep& check) { checker_.run(check, [&] { return walker_.pass_of(step); }); },
+                 [&](const CheckStep& check) { checks_.run(check, [&] { return walker_.pass_of(step); }); },
                  [&](const RecordStep& values) { record(values); },
                  [&](const SaveStep& file) { save(file); },
                  [&](const PrintStep& line) { print(line); },

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "execute/checker.hpp"
+#include "execute/check_runner.hpp"
 #include "execute/launcher.hpp"
 #include "execute/profiler.hpp"
 #include "execute/sanitizer.hpp"
@@ -35,7 +35,7 @@ class StepRunner final : private LeafRunner {
   void reset();
 
   const Yield& yield() const { return yield_; }
-  Checker& checker() { return checker_; }
+  CheckRunner& checks() { return checks_; }
 
  private:
   void run(const Step& step, const Plan::Entry& entry) override;
@@ -51,7 +51,7 @@ class StepRunner final : private LeafRunner {
   Observer& observer_;
   Profiler* profiler_;
   Walker walker_;
-  Checker checker_;
+  CheckRunner checks_;
   std::optional<Sanitizer> sanitizer_;
   /// Both by Step::id.
   std::vector<StepInfo> infos_;

@@ -44,7 +44,7 @@ void Queues::remember(std::span<const Touch> touches) {
   }
 }
 
-void Queues::keep(const Command& command, Token done) {
+void Queues::keep(const Submission& command, Token done) {
   Line& line = *current_;
   if (listener_ != nullptr) listener_->on_command(line.index, line.submitted, command, done);
   if (done && lines_.size() > 1) line.marks.push_back({line.submitted, std::move(done)});

@@ -33,7 +33,7 @@ struct Touch {
   std::string_view name;
 };
 
-struct Command {
+struct Submission {
   enum class Sort : uint8_t { launch, copy, fill, upload, download, mapping };
 
   Sort sort = Sort::launch;
@@ -50,7 +50,7 @@ class CommandListener {
 
   /// The next command of queue `to` waits for command `serial` of queue `from`.
   virtual void on_wait(size_t from, uint64_t serial, size_t to, const Touch& touch, bool after_write) = 0;
-  virtual void on_command(size_t queue, uint64_t serial, const Command& command, const Token& done) = 0;
+  virtual void on_command(size_t queue, uint64_t serial, const Submission& command, const Token& done) = 0;
   /// The queue's commands up to `serial` have finished.
   virtual void on_finished(size_t queue, uint64_t serial) = 0;
 };
@@ -75,7 +75,7 @@ class Queues {
 
   /// `issue(queue, done)` gives the command to the queue, and passes `done` on with it.
   template <class Issue>
-  void submit(const Command& command, std::span<const Touch> touches, Issue&& issue) {
+  void submit(const Submission& command, std::span<const Touch> touches, Issue&& issue) {
     Line& line = *current_;
     const bool tracked = lines_.size() > 1;
     if (tracked) wait_for_conflicts(touches);
@@ -120,7 +120,7 @@ class Queues {
 
   void wait_for_conflicts(std::span<const Touch> touches);
   void remember(std::span<const Touch> touches);
-  void keep(const Command& command, Token done);
+  void keep(const Submission& command, Token done);
   void throttle();
   const Mark& flushed_mark(Line& line, uint64_t serial);
   void mark_finished(Line& line, uint64_t serial);

@@ -9,7 +9,7 @@ namespace clpipe::core {
 /// `from` is the address of element 0 of the source.
 void copy_on_host(const std::byte* from, const Region& from_region, Storage& to, const Region& to_region);
 
-/// Neither storage is an image. `feeds` is as in Command.
+/// Neither storage is an image. `feeds` is as in Submission.
 void copy_on_device(Queues& queues, Storage& from, const Region& from_region, Storage& to,
                     const Region& to_region, bool feeds);
 

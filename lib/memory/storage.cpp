@@ -82,7 +82,7 @@ Storage::Place Storage::place(Range bytes) {
 void Storage::set_mapped(bool mapped) {
   if (mapped == mapped_ || !buffer_) return;
   if (mapped) queues_.wait_on_host(history_);
-  queues_.submit({Command::Sort::mapping}, {},
+  queues_.submit({Submission::Sort::mapping}, {},
                  [&](Queue& queue, Token*) { mapped ? queue.map(*buffer_) : queue.unmap(*buffer_); });
   mapped_ = mapped;
   // Waiting here spares streams that only read the buffer from waiting for the one that gave it back.
@@ -157,7 +157,7 @@ void Storage::note_device_write(Range bytes) {
 void Storage::upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce) {
   const Place to = place(bytes);
   const Touch touches[] = {touch(to.touched, true)};
-  queues_.submit({Command::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
+  queues_.submit({Submission::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
     queue.write(*to.buffer, {to.offset, to.offset + bytes.size()}, spec_.type.size(), produce, done);
   });
   queues_.note_finished();
@@ -174,7 +174,7 @@ void Storage::stream_out(Range bytes, FunctionRef<void(size_t, std::span<const s
   const Place from = place(bytes);
   const Touch touches[] = {touch(from.touched, false)};
   queues_.submit(
-      {Command::Sort::download, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
+      {Submission::Sort::download, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
         queue.read(*from.buffer, {from.offset, from.offset + bytes.size()}, spec_.type.size(), consume, done);
       });
   queues_.note_finished();
@@ -185,7 +185,7 @@ void Storage::fill_on_device(Range bytes, std::span<const std::byte> pattern, bo
   if (shared_) send();
   const Place to = place(bytes);
   const Touch touches[] = {touch(to.touched, true)};
-  queues_.submit({Command::Sort::fill, spec_.name, bytes.size(), feeds}, touches,
+  queues_.submit({Submission::Sort::fill, spec_.name, bytes.size(), feeds}, touches,
                  [&](Queue& queue, Token* done) {
                    queue.fill(*to.buffer, {to.offset, to.offset + bytes.size()}, pattern, done);
                  });

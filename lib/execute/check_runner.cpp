@@ -1,4 +1,4 @@
-#include "execute/checker.hpp"
+#include "execute/check_runner.hpp"
 
 #include <fmt/core.h>
 
@@ -20,17 +20,17 @@ void remove_staged(const WrittenFile& file) {
 
 }  // namespace
 
-Checker::Checker(Workspace& workspace, const BoundCase& bound) : workspace_(workspace), bound_(bound) {
+CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound) : workspace_(workspace), bound_(bound) {
   reset();
 }
 
-Checker::~Checker() { discard_staged(); }
+CheckRunner::~CheckRunner() { discard_staged(); }
 
-void Checker::discard_staged() {
+void CheckRunner::discard_staged() {
   for (const WrittenFile& file : take_staged()) remove_staged(file);
 }
 
-void Checker::reset() {
+void CheckRunner::reset() {
   discard_staged();
   results_.clear();
   for (const BoundCase::Check& check : bound_.checks)
@@ -39,7 +39,7 @@ void Checker::reset() {
   staged_poison_ = false;
 }
 
-void Checker::run(const CheckStep& check, FunctionRef<std::string()> pass) {
+void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
   CheckResult& result = results_[check.index];
   if (result.status == Status::failed) return;
   if (check.name) result.name = check.name->evaluate(workspace_);
@@ -52,7 +52,7 @@ void Checker::run(const CheckStep& check, FunctionRef<std::string()> pass) {
   if (result.status == Status::failed) result.pass = pass();
 }
 
-void Checker::test_assert(const Formula& condition, CheckResult& result) {
+void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
   Verdict verdict = condition.judge(workspace_, true);
   has_looked_ = has_looked_ || verdict.looked;
   if (verdict.holds) return;
@@ -61,7 +61,7 @@ void Checker::test_assert(const Formula& condition, CheckResult& result) {
                              verdict.met_nan ? "the assertion compares a NaN" : "the assertion is false");
 }
 
-void Checker::test_equals(const CheckStep::Equals& check, CheckResult& result) {
+void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& result) {
   const Region region = check.region.evaluate(workspace_);
   const Tolerance tolerance = evaluate_tolerance(check, workspace_);
   result.elements = region.count();
@@ -81,7 +81,7 @@ void Checker::test_equals(const CheckStep::Equals& check, CheckResult& result) {
   if (differences.count > 0) summarise(comparison, differences, result);
 }
 
-void Checker::update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result) {
+void CheckRunner::update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result) {
   const FileRequest file = check.expected.file()->evaluate(workspace_);
   const std::string refusal = fmt::format("--update will not write '{}'", file.path.string());
   if (workspace_.declarations().chosen().pipeline->xfail) {

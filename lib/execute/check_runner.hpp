@@ -9,12 +9,12 @@
 namespace clpipe::core {
 
 /// Runs the checks of one case, and keeps what each found in its first failing pass.
-class Checker {
+class CheckRunner {
  public:
-  Checker(Workspace& workspace, const BoundCase& bound);
-  Checker(const Checker&) = delete;
+  CheckRunner(Workspace& workspace, const BoundCase& bound);
+  CheckRunner(const CheckRunner&) = delete;
   /// Removes the golden files that nobody took.
-  ~Checker();
+  ~CheckRunner();
 
   /// `pass()` describes the loops around the step.
   void run(const CheckStep& check, FunctionRef<std::string()> pass);
