@@ -24,14 +24,14 @@ bool FrameReader::fill(int descriptor) {
   return read_some(descriptor, bytes_);
 }
 
-std::optional<Frame> FrameReader::next() {
+std::optional<ChannelFrame> FrameReader::next() {
   constexpr size_t header = sizeof(FrameKind) + sizeof(size_t);
   const std::string_view rest = std::string_view(bytes_).substr(taken_);
   if (rest.size() < header) return std::nullopt;
   const auto [kind, size] = unpack<std::pair<FrameKind, size_t>>(rest);
   if (rest.size() - header < size) return std::nullopt;
   taken_ += header + size;
-  return Frame{kind, rest.substr(header, size)};
+  return ChannelFrame{kind, rest.substr(header, size)};
 }
 
 }  // namespace clpipe::core

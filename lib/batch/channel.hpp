@@ -34,7 +34,7 @@ enum class FrameKind : uint8_t {
   last_reply,
 };
 
-struct Frame {
+struct ChannelFrame {
   FrameKind kind = FrameKind::task;
   std::string_view payload;
 };
@@ -48,7 +48,7 @@ class FrameReader {
  public:
   /// One `read`, which ends the life of earlier payloads. False at the end of the stream.
   bool fill(int descriptor);
-  std::optional<Frame> next();
+  std::optional<ChannelFrame> next();
 
  private:
   std::string bytes_;

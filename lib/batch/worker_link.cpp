@@ -69,7 +69,7 @@ WorkerLink::~WorkerLink() = default;
 WorkerLink::Task WorkerLink::next() {
   bool setup_is_new = false;
   while (true) {
-    while (const std::optional<Frame> frame = requests_.next()) {
+    while (const std::optional<ChannelFrame> frame = requests_.next()) {
       if (frame->kind == FrameKind::task) return {frame->payload, setup_, setup_is_new};
       setup_ = frame->payload;
       setup_is_new = true;

@@ -152,11 +152,11 @@ void WorkerPool::wait() {
 
 void WorkerPool::attend(Worker& worker) {
   terminal_.err(worker.process.take_log(false));
-  while (const std::optional<Frame> frame = worker.process.next_frame()) accept(worker, *frame);
+  while (const std::optional<ChannelFrame> frame = worker.process.next_frame()) accept(worker, *frame);
   pass_on_output(worker, false);
 }
 
-void WorkerPool::accept(Worker& worker, const Frame& frame) {
+void WorkerPool::accept(Worker& worker, const ChannelFrame& frame) {
   if (frame.kind == FrameKind::devices) {
     if (devices_.empty()) devices_ = unpack<std::vector<DeviceInfo>>(frame.payload);
   } else if (frame.kind == FrameKind::no_devices) {

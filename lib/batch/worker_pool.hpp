@@ -69,7 +69,7 @@ class WorkerPool {
   void take_back(Worker& worker);
   void wait();
   void attend(Worker& worker);
-  void accept(Worker& worker, const Frame& frame);
+  void accept(Worker& worker, const ChannelFrame& frame);
   void pass_on_output(Worker& worker, bool task_is_over);
   void enforce_time_limit(Worker& worker) const;
   void bury(std::unique_ptr<Worker>& place);

@@ -36,7 +36,7 @@ class WorkerProcess {
   void watch(std::vector<pollfd>& watched) const;
   /// False once the worker has ended and all its frames have been read.
   bool receive(std::span<const pollfd> watched);
-  std::optional<Frame> next_frame() { return replies_.next(); }
+  std::optional<ChannelFrame> next_frame() { return replies_.next(); }
 
   /// The oldest unanswered task's output: its whole lines so far, or the rest once it is over.
   std::string take_output(bool task_is_over);

@@ -72,7 +72,7 @@ void require_number(const Expression& expression, const Type& type, bool is_arra
 
 }  // namespace
 
-Selection Checker::region(const Expression& expression) {
+Slicing Checker::region(const Expression& expression) {
   tree_.where = expression.where;
   const Place found = place(expression);
   if (!found.path.empty()) {
@@ -178,10 +178,10 @@ void Checker::check_subscript_count(const Place& found, const Expression& expres
              std::move(notes));
 }
 
-Selection Checker::selection(const Place& found, const Location& where) {
-  Selection result{.source = found.source, .where = where};
+Slicing Checker::selection(const Place& found, const Location& where) {
+  Slicing result{.source = found.source, .where = where};
   for (const Expression* subscript : found.subscripts) {
-    Selection::Axis axis{.is_slice = is_slice(*subscript), .where = subscript->where};
+    Slicing::Axis axis{.is_slice = is_slice(*subscript), .where = subscript->where};
     axis.start = bound(axis.is_slice ? subscript->operands[0] : *subscript, found.has_slice);
     if (axis.is_slice) {
       axis.stop = bound(subscript->operands[1], true);
@@ -192,14 +192,14 @@ Selection Checker::selection(const Place& found, const Location& where) {
   return result;
 }
 
-Selection::Bound Checker::bound(const Expression& expression, bool may_count_from_end) {
+Slicing::Bound Checker::bound(const Expression& expression, bool may_count_from_end) {
   if (expression.form == Expression::Form::omitted) return {};
   const bool negative = expression.form == Expression::Form::literal && expression.value.as_real() < 0;
   return {build_.whole(value(expression)), negative && may_count_from_end};
 }
 
 Region Checker::constant_region(const Place& found, const Location& where, std::string_view need) {
-  const Selection selected = selection(found, where);
+  const Slicing selected = selection(found, where);
   if (!has_known_bounds(tree_, selected)) {
     fail_input(where, fmt::format("{} needs a region whose bounds do not change as the steps run", need));
   }

@@ -34,8 +34,8 @@ void for_each_part(Reduction& reduction, const Visit& visit) {
     std::ranges::for_each(clause.range, present);
   }
   for (Reduction::Operand& operand : reduction.operands) {
-    for (Selection::Axis& axis : operand.selection.axes) {
-      for (Selection::Bound* bound : {&axis.start, &axis.stop, &axis.step}) present(bound->value);
+    for (Slicing::Axis& axis : operand.selection.axes) {
+      for (Slicing::Bound* bound : {&axis.start, &axis.stop, &axis.step}) present(bound->value);
     }
   }
 }
@@ -228,13 +228,13 @@ NodeId Checker::lane_of(const Type& vector, const Expression& expression) {
 NodeId Checker::add_operand(const Place& found, const Expression& expression, size_t load) {
   const Level level = frame_level();
   open_[level - 1].suspended = true;
-  Selection selected = selection(found, expression.where);
+  Slicing selected = selection(found, expression.where);
   open_[level - 1].suspended = false;
 
   Reduction& reduction = open_[level - 1].reduction;
   std::vector<Reduction::Operand>& operands = reduction.operands;
   if (!operands.empty() && selected.axes.empty() && operands[0].selection.axes.empty()) {
-    const Selection& first = operands[0].selection;
+    const Slicing& first = operands[0].selection;
     check_same_count(first, select_known(tree_, first), selected, select_known(tree_, selected));
   }
   const size_t slot = operands.empty() ? reduction.frame.base + index_slot : next_slot_++;

@@ -15,7 +15,7 @@ class Checker {
 
   /// Sets the tree's root.
   void compile(const Expression& expression);
-  Selection region(const Expression& expression);
+  Slicing region(const Expression& expression);
 
  private:
   /// A reduction whose body is being compiled. Its level is its place in `open_`, plus one.
@@ -73,8 +73,8 @@ class Checker {
   Place derived_place(const Expression& call, Place inner);
   size_t source_index(Source source);
   void check_subscript_count(const Place& found, const Expression& expression) const;
-  Selection selection(const Place& found, const Location& where);
-  Selection::Bound bound(const Expression& expression, bool may_count_from_end);
+  Slicing selection(const Place& found, const Location& where);
+  Slicing::Bound bound(const Expression& expression, bool may_count_from_end);
   Region constant_region(const Place& found, const Location& where, std::string_view need);
   NodeId element_index(const Place& found);
   NodeId checked_index(NodeId index, size_t extent, size_t source, size_t axis);

@@ -9,7 +9,7 @@ namespace clpipe::core {
 
 struct RegionFormula::Compiled {
   TypedTree tree;
-  Selection selection;
+  Slicing selection;
   std::optional<Region> constant;
 
   const Source& source() const { return tree.sources[selection.source]; }

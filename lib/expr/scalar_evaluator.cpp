@@ -68,7 +68,7 @@ uint64_t ScalarEvaluator::reduce(const Node& node) {
   return finish_reduction(tree, node, all);
 }
 
-Region ScalarEvaluator::region(const Selection& selection) {
+Region ScalarEvaluator::region(const Slicing& selection) {
   return select(tree, selection, [&](NodeId id) { return value(id); });
 }
 

@@ -26,7 +26,7 @@ class ScalarEvaluator {
   bool saw_nothing = false;
 
   uint64_t value(NodeId id) { return tree[id].known ? tree[id].bits : compute(tree[id]); }
-  Region region(const Selection& selection);
+  Region region(const Slicing& selection);
   IntegerRange range(const Reduction::Clause& clause);
 
   /// Sets the locals for each term in turn, from the reduction's clause `first` on, until `visit` gives

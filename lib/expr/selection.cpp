@@ -10,17 +10,17 @@
 
 namespace clpipe::core {
 
-Region select(const TypedTree& tree, const Selection& selection, FunctionRef<uint64_t(NodeId)> value) {
+Region select(const TypedTree& tree, const Slicing& selection, FunctionRef<uint64_t(NodeId)> value) {
   const Source& source = tree.sources[selection.source];
   const Shape& shape = source.buffer.shape;
   if (selection.axes.empty()) return Region::whole(shape);
   const bool flat = selection.axes.size() == 1;
   Region region;
   for (size_t k = 0; k < selection.axes.size(); ++k) {
-    const Selection::Axis& axis = selection.axes[k];
+    const Slicing::Axis& axis = selection.axes[k];
     const size_t extent = flat ? shape.count() : shape[k];
     const size_t stride = flat ? 1 : shape.stride(k);
-    const auto resolve = [&](Selection::Bound bound, size_t otherwise) {
+    const auto resolve = [&](Slicing::Bound bound, size_t otherwise) {
       if (bound.value == no_node) return otherwise;
       const uint64_t given = value(bound.value);
       const uint64_t at = given + (bound.from_end ? extent : 0);
@@ -47,20 +47,18 @@ Region select(const TypedTree& tree, const Selection& selection, FunctionRef<uin
   return region;
 }
 
-bool has_known_bounds(const TypedTree& tree, const Selection& selection) {
-  const auto known = [&](Selection::Bound bound) {
-    return bound.value == no_node || tree[bound.value].known;
-  };
-  return std::ranges::all_of(selection.axes, [&](const Selection::Axis& axis) {
+bool has_known_bounds(const TypedTree& tree, const Slicing& selection) {
+  const auto known = [&](Slicing::Bound bound) { return bound.value == no_node || tree[bound.value].known; };
+  return std::ranges::all_of(selection.axes, [&](const Slicing::Axis& axis) {
     return known(axis.start) && known(axis.stop) && known(axis.step);
   });
 }
 
-Region select_known(const TypedTree& tree, const Selection& selection) {
+Region select_known(const TypedTree& tree, const Slicing& selection) {
   return select(tree, selection, [&](NodeId id) { return tree[id].bits; });
 }
 
-void check_same_count(const Selection& first, const Region& of_first, const Selection& other,
+void check_same_count(const Slicing& first, const Region& of_first, const Slicing& other,
                       const Region& of_other) {
   if (of_first.count() == of_other.count()) return;
   fail_input(other.where,

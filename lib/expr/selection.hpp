@@ -8,11 +8,11 @@ namespace clpipe::core {
 // Regions and ranges, from the values of their bounds.
 
 /// `value` gives the bits of each bound. One that is out of range is an error.
-Region select(const TypedTree& tree, const Selection& selection, FunctionRef<uint64_t(NodeId)> value);
-bool has_known_bounds(const TypedTree& tree, const Selection& selection);
-Region select_known(const TypedTree& tree, const Selection& selection);
+Region select(const TypedTree& tree, const Slicing& selection, FunctionRef<uint64_t(NodeId)> value);
+bool has_known_bounds(const TypedTree& tree, const Slicing& selection);
+Region select_known(const TypedTree& tree, const Slicing& selection);
 /// The operands of one reduction must have as many elements as each other.
-void check_same_count(const Selection& first, const Region& of_first, const Selection& other,
+void check_same_count(const Slicing& first, const Region& of_first, const Slicing& other,
                       const Region& of_other);
 
 /// Refuses anything but `range` with one to three arguments.

@@ -80,7 +80,7 @@ struct Load {
 };
 
 /// A region as written.
-struct Selection {
+struct Slicing {
   struct Bound {
     NodeId value = no_node;
     bool from_end = false;
@@ -122,7 +122,7 @@ struct Reduction {
     std::array<NodeId, 3> range{no_node, no_node, no_node};
   };
   struct Operand {
-    Selection selection;
+    Slicing selection;
     /// The local that holds its flat index.
     size_t slot = 0;
     size_t load = 0;
