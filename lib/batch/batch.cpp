@@ -105,19 +105,20 @@ class Batch : public Tasks {
       result.message = run_.interrupted ? "the run was interrupted" : "--fail-fast stopped the run";
       settle(position, std::move(result));
     }
-    for (const size_t position : refuse_conflicting_writes(run_.cases)) {
-      if (position < shown_) console_.revise(run_.cases[position]);
-    }
+    std::vector<Status> shown;
+    for (const CaseResult& result : run_.cases) shown.push_back(result.status);
+    refuse_conflicting_writes(run_.cases);
     const std::vector<std::string> updated = golden_files_.commit(run_.cases);
-    for (; shown_ < run_.cases.size(); ++shown_) console_.show(run_.cases[shown_]);
+    for (size_t position = 0; position < shown.size(); ++position) {
+      if (run_.cases[position].status != shown[position]) console_.revise(run_.cases[position]);
+    }
     for (const std::string& path : updated) console_.show_updated(path);
     run_.shard = selection_.shard();
     return std::move(run_);
   }
 
  private:
-  /// Under `--update` a case's status is not known until all have run.
-  bool is_live(size_t position) const { return position == shown_ && !options_.run.update; }
+  bool is_live(size_t position) const { return position == shown_; }
 
   void settle_error(size_t position, Fault fault, const Message& message, Seconds seconds) {
     CaseResult result = selection_.blank(position);

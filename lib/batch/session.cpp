@@ -9,6 +9,7 @@
 #include "batch/interruption.hpp"
 #include "batch/shard.hpp"
 #include "device/choose.hpp"
+#include "report/log.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -22,6 +23,7 @@ std::vector<Target> find_targets(const Suite& suite, const BatchOptions& options
     const std::vector<size_t> chosen = choose_devices(*devices, options.device, local_rank());
     for (const size_t index : chosen) {
       const DeviceInfo& device = (*devices)[index];
+      log_detail(fmt::format("using device {}: {}", index, device.name));
       const auto is_alike = [&](size_t other) { return (*devices)[other].name == device.name; };
       const bool has_twin = std::ranges::count_if(chosen, is_alike) > 1;
       targets.push_back({device, has_twin ? fmt::format("{} (device {})", device.name, index) : device.name});

@@ -12,11 +12,10 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "batch/find_files.hpp"
+#include "pipeline/limits.hpp"
 
 namespace clpipe::core {
 namespace {
-
-constexpr uint64_t largest_pipeline_file = 16 << 20;
 
 /// The last of a file's documents that starts at or before `where`.
 SuiteDocument& document_at(std::vector<SuiteDocument>& documents, const Location& where) {
@@ -29,7 +28,8 @@ SuiteDocument& document_at(std::vector<SuiteDocument>& documents, const Location
 std::vector<Diagnostic> share_out(const Diagnostics& diagnostics, const std::string& path,
                                   std::vector<SuiteDocument>& documents) {
   std::vector<Diagnostic> strays;
-  for (const Diagnostic& diagnostic : diagnostics.sorted()) {
+  const std::vector<Diagnostic> all = diagnostics.sorted();
+  for (const Diagnostic& diagnostic : all) {
     const bool is_error = diagnostic.severity == Severity::error;
     std::span<SuiteDocument> concerned = documents;
     if (!documents.empty() && diagnostic.where.path() == path) {
@@ -44,7 +44,6 @@ std::vector<Diagnostic> share_out(const Diagnostics& diagnostics, const std::str
     if (is_error && !placed) strays.push_back(diagnostic);
   }
   // A document may be broken by a mistake in an anchor of another.
-  const std::vector<Diagnostic> all = diagnostics.sorted();
   const auto first_error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
   for (SuiteDocument& document : documents) {
     const bool explained =
@@ -58,14 +57,16 @@ std::vector<Diagnostic> share_out(const Diagnostics& diagnostics, const std::str
 /// What an id starts with, whatever its values.
 std::string_view id_stem(std::string_view name) { return name.substr(0, name.find('[')); }
 
+/// The loader's names differ, but one such as `p[n=1]` may be the id of another document's case.
 void name_apart(std::vector<SuiteDocument>& documents) {
-  std::map<std::string, size_t, std::less<>> uses;
-  for (const SuiteDocument& document : documents) ++uses[std::string(id_stem(document.name))];
+  std::set<std::string, std::less<>> names;
+  for (const SuiteDocument& document : documents) {
+    if (document.pipeline) names.insert(document.name);
+  }
   for (size_t k = 0; k < documents.size(); ++k) {
     std::string& name = documents[k].name;
-    if (uses.find(id_stem(name))->second == 1) continue;
-    while (uses.contains(id_stem(name))) name.insert(id_stem(name).size(), fmt::format("#{}", k + 1));
-    uses[std::string(id_stem(name))] = 1;
+    if (documents[k].pipeline && id_stem(name) == name) continue;
+    while (names.contains(id_stem(name))) name.insert(id_stem(name).size(), fmt::format("#{}", k + 1));
   }
 }
 
@@ -75,13 +76,10 @@ void add_file(Suite& suite, const FoundFile& found) {
   std::string text;
   if (found.failure) {
     diagnostics.error({}, fmt::format("cannot read '{}': {}", found.path, found.failure.message()));
-  } else if (diagnostics.attempt([&] { text = read_file(found.path, largest_pipeline_file); })) {
+  } else if (diagnostics.attempt([&] { text = read_file(found.path, largest_yaml_file); })) {
     loaded = load_text(text, found.path, diagnostics);
   }
   if (!found.is_named && !loaded.is_runnable) return;
-  if (loaded.pipelines.empty() && !diagnostics.has_errors()) {
-    diagnostics.error({}, fmt::format("'{}' holds no pipeline", found.path));
-  }
 
   std::vector<SuiteDocument> documents;
   for (const auto& pipeline : loaded.pipelines) {
@@ -104,10 +102,10 @@ void add_file(Suite& suite, const FoundFile& found) {
 Suite load_suite(const std::vector<std::string>& paths) {
   Suite suite;
   for (const FoundFile& found : find_pipeline_files(paths)) add_file(suite, found);
-  std::map<std::string_view, size_t> uses;
-  for (const SuiteDocument& document : suite.documents) ++uses[id_stem(document.name)];
+  std::map<std::string_view, std::set<size_t>> users;
+  for (const SuiteDocument& document : suite.documents) users[id_stem(document.name)].insert(document.file);
   for (SuiteDocument& document : suite.documents) {
-    if (uses[id_stem(document.name)] > 1) document.qualifier = suite.files[document.file].path + ":";
+    if (users[id_stem(document.name)].size() > 1) document.qualifier = suite.files[document.file].path + ":";
   }
   return suite;
 }

@@ -81,18 +81,15 @@ std::map<std::string_view, Message> refused_paths(const std::vector<CaseResult>&
 
 }  // namespace
 
-std::vector<size_t> refuse_conflicting_writes(std::vector<CaseResult>& cases) {
+void refuse_conflicting_writes(std::vector<CaseResult>& cases) {
   const std::map<std::string_view, Message> refused = refused_paths(cases);
-  std::vector<size_t> changed;
-  for (size_t k = 0; k < cases.size() && !refused.empty(); ++k) {
-    if (cases[k].status == Status::error) continue;
-    for (const WrittenFile* file : lasting_writes(cases[k])) {
+  for (CaseResult& result : cases) {
+    if (result.status == Status::error) continue;
+    for (const WrittenFile* file : lasting_writes(result)) {
       const auto found = refused.find(file->path);
-      if (found != refused.end()) add_error(cases[k], Fault::input, found->second);
+      if (found != refused.end()) add_error(result, Fault::input, found->second);
     }
-    if (cases[k].status == Status::error) changed.push_back(k);
   }
-  return changed;
 }
 
 GoldenFiles::~GoldenFiles() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <string>
 #include <utility>
@@ -11,8 +10,8 @@
 namespace clpipe::core {
 
 /// Makes an error of each case that writes a path to which another writes other bytes, or that would update
-/// a file which some case reads as an input. Returns their positions.
-std::vector<size_t> refuse_conflicting_writes(std::vector<CaseResult>& cases);
+/// a file which some case reads as an input.
+void refuse_conflicting_writes(std::vector<CaseResult>& cases);
 
 /// Owns the hidden files that cases stage under `--update`, and removes those that are not committed.
 class GoldenFiles {

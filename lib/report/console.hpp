@@ -30,7 +30,7 @@ class Console {
   void show(const CaseResult& result);
   /// An error or warning that belongs to no case.
   void show(const Message& message);
-  /// A case that was shown has since become an error.
+  /// A case that was shown has since got another status.
   void revise(const CaseResult& result);
   void show_updated(std::string_view path);
   /// A line on standard error that is about the run, not a case.

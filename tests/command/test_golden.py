@@ -1,0 +1,80 @@
+"""`--update`, and cases that write to one path."""
+
+import signal
+
+import pytest
+from batches import leftovers, read_cases, read_until, stalling, started, statuses
+
+GOLDEN = "verify: [{buffer: a, equals: {file: g.txt}}]\n"
+
+
+def holding(init, more=""):
+    return f"params: {{n: 1}}\nmemory: {{a: {{type: float, shape: 2{init}}}}}\n{more}"
+
+
+def test_update_writes_what_a_run_then_checks(clpipe):
+    pipeline = holding(", init: n + m", "verify: [{buffer: a, equals: {file: 'golden/${n}.npy'}}]\n")
+    clpipe.write("p.yaml", pipeline + "constants: {m: 0}\nsweep: {n: [1, 2], seed: [1, 2]}\n")
+    outcome = clpipe.run("p.yaml", "--update", "-j", 2)
+    assert outcome.out.count("updated  golden/") == 2
+    assert sorted(file.name for file in (clpipe.path / "golden").iterdir()) == ["1.npy", "2.npy"]
+    clpipe.run("p.yaml")
+    clpipe.run("p.yaml", "-p", "m=1", status=1)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "reason"),
+    [
+        (holding("", GOLDEN), "unwritten"),
+        (holding(", init: nan", GOLDEN), "nan: equal"),
+        (holding(", init: 1", GOLDEN + "xfail: known\n"), "xfail"),
+        (holding(", init: 1", f"steps:\n  - {GOLDEN}  - print: ${{1 / (n - 1)}}\n"), "zero"),
+        (holding(", init: {file: g.txt}", GOLDEN), "is an input"),
+        (holding(", init: 1", GOLDEN + "---\n") + holding(", init: {file: ./g.txt}", "steps: [print: x]"), "input"),
+        (holding(", init: n", GOLDEN + "sweep: {n: [1, 1.0, 2]}\n"), "different bytes to 'g.txt'"),
+        (holding(", init: 1", f"steps:\n  - {GOLDEN}  - {{fill: a, with: 2}}\n{GOLDEN}"), "g.txt"),
+    ],
+)
+def test_update_refuses_and_leaves_the_file(clpipe, pipeline, reason):
+    kept = clpipe.write("g.txt", "5\n6\n")
+    clpipe.write("p.yaml", pipeline)
+    with started(clpipe, "p.yaml", "--update") as process:
+        said = process.stdout.read()
+        assert process.wait() in (1, 2), said
+    assert reason in said
+    assert "updated  " not in said
+    assert (kept.read_text(), leftovers(clpipe)) == ("5\n6\n", [])
+
+
+def test_a_refused_file_does_not_hold_back_another(clpipe):
+    clpipe.write("a.yaml", holding(", init: n", GOLDEN + "sweep: {n: [1, 2]}\n"))
+    clpipe.write("b.yaml", holding(", init: n", GOLDEN.replace("g.txt", "h.txt")))
+    assert statuses(clpipe.run(".", "--update", status=2).cases) == ["error", "error", "passed"]
+    assert [file.name for file in clpipe.path.glob("*.txt")] == ["h.txt"]
+
+
+def test_a_case_that_times_out_leaves_nothing_staged(clpipe):
+    clpipe.write("p.yaml", stalling(1, "true", f"\n          - {GOLDEN.strip()}"))
+    clpipe.run("p.yaml", "--update", "--timeout", 0.5, status=3)
+    assert sorted(file.name for file in clpipe.path.iterdir()) == ["p.yaml", "report.json"]
+
+
+def test_an_interrupted_update_writes_nothing(clpipe):
+    clpipe.write("p.yaml", stalling(2, "n == 1", f"\n          - {GOLDEN.strip()}"))
+    with started(clpipe, "p.yaml", "--update") as process:
+        read_until(process, "began 1")
+        process.send_signal(signal.SIGTERM)
+        assert process.wait() == 3
+    assert statuses(read_cases(clpipe)) == ["not_run"] * 2
+    assert sorted(file.name for file in clpipe.path.iterdir()) == ["p.yaml", "r.json"]
+
+
+def test_saves_to_one_path_must_agree_within_a_run_and_across_shards(clpipe):
+    clpipe.write("p.yaml", holding(", init: n % 2", "steps: [{save: a, to: out.npy}]\nsweep: {n: [0, 1]}\n"))
+    clpipe.run("p.yaml", "--sweep", "n=0,2")
+    outcome = clpipe.run("p.yaml", status=2)
+    assert statuses(outcome.cases) == ["error"] * 2
+    assert outcome.err.count("'p[n=0]' and 'p[n=1]' write different bytes to 'out.npy'") == 1
+    for shard in ("1/2", "2/2"):
+        clpipe("run", "p.yaml", "--shard", shard, "--json", "{shard}.json")
+    assert "different bytes" in clpipe("report", "1.json", "2.json", status=2).err
