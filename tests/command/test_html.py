@@ -129,5 +129,16 @@ def test_ten_thousand_cases_are_drawn_a_part_at_a_time(show):
     assert "n = 9999" in page.texts("tr.detail")[0]
 
 
+def test_a_real_failure_is_pictured(clpipe, browser):
+    pipeline = """
+        memory: {u: {type: int, shape: [5, 5], init: i + (i == 12)}}
+        verify: [{buffer: u, equals: i}]
+    """
+    clpipe.run_text(pipeline, "--html", "r.html", status=1)
+    browser.open(clpipe.path / "r.html")
+    browser.point("canvas", 2)
+    assert "[2, 2] of the region: expected 12, actual 13, failed" in browser.texts(".readout")[0]
+
+
 def test_a_run_with_no_case(show):
     assert len(show([], status=4).texts("h1")) == 1
