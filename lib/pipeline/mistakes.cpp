@@ -26,6 +26,8 @@ void Mistakes::error(Location where, std::string message, std::vector<std::strin
   sink_.error(std::move(where), std::move(message), std::move(notes));
 }
 
+bool Mistakes::is_full() const { return shown_ >= most_messages; }
+
 void Mistakes::warn(Location where, std::string message, std::vector<std::string> notes) {
   if (++warnings_ <= most_messages) sink_.warn(std::move(where), std::move(message), std::move(notes));
 }

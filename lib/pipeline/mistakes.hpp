@@ -20,6 +20,8 @@ class Mistakes {
   void count_silently() { ++count_; }
   /// A part is sound if this is the same before and after reading it.
   size_t count() const { return count_; }
+  /// No further message will be shown, so none is worth much work.
+  bool is_full() const;
 
   /// Runs `action`, keeps the mistake that it may throw, and says whether it finished.
   template <class Action>

@@ -56,8 +56,8 @@ DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
 
 DataSpec read_data(Reader& reader, const YamlNode& node, std::string_view what) {
   if (node.is_list()) return {read_values(reader, node), node.where()};
-  if (!node.is_map()) return {reader.expression(node, what), node.where()};
-  const Section& section = reader.pick(node, "data", std::string(what) + " in { }");
+  if (!node.is_map()) return {std::move(reader.expressions(node, what)[0]), node.where()};
+  const Section& section = reader.pick(node, "data", what);
   const KeyedMap map(reader, node, section);
   const std::string_view form = section.keys[0].name;
   DataSpec data{.where = node.where()};

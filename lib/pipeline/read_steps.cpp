@@ -96,7 +96,8 @@ LoopSpec read_loop(Reader& reader, const KeyedMap& map) {
     if (value.is_list()) {
       loop.values = reader.expressions(value, "a loop's value");
     } else {
-      loop.values = reader.expression(reader.scalar(value, "'loop'", "a count, a range(...) or a list"));
+      reader.scalar(value, "'loop'", "a count, a range(...) or a list");
+      loop.values = std::move(reader.expressions(value, "'loop'")[0]);
     }
   });
   map.with("as", [&](const YamlNode& value) { loop.variable = reader.new_name(value, "a loop variable"); });

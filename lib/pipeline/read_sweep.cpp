@@ -55,7 +55,7 @@ class SweepReader {
     const auto found = settables_.find(name.text);
     if (doubtful_.contains(name.text)) throw Unresolved();
     if (found != settables_.end()) return found->second;
-    if (pipeline.lost_declarations) throw Unresolved();
+    if (pipeline.lost_declarations || reader_.mistakes.is_full()) throw Unresolved();
     std::vector<std::string> names = {"where"};
     for (const auto& each : settables_) names.push_back(each.first);
     const std::string hint = suggestion(name.text, names);

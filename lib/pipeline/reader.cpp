@@ -110,6 +110,26 @@ Expression Reader::expression(const YamlNode& node, std::string_view what) {
   return expression(scalar(node, what, "an expression"));
 }
 
+void offer_brackets(const YamlNode& node, Error& error) {
+  std::string_view text = node.text();
+  if (!node.is_plain || text.size() != node.where().length) return;
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  int depth = 0;
+  bool has_comma = false;
+  for (const char c : text) {
+    if (c == '(' || c == '[') ++depth;
+    if (c == ')' || c == ']') --depth;
+    if (depth < 0) return;
+    has_comma = has_comma || (c == ',' && depth == 0);
+  }
+  if (!has_comma || depth != 0) return;
+  const Location& where = node.where();
+  const Edit edit{where.offset, where.offset + where.length, fmt::format("[{}]", text)};
+  error = Error(
+      Fault::input,
+      {Severity::error, where, "several values need [ ] around them", {mended_line(*where.file, {edit})}});
+}
+
 std::vector<Expression> Reader::expressions(const YamlNode& node, std::string_view what) {
   return each(node, [&](const YamlNode& item) { return expression(item, what); });
 }

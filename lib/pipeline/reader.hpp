@@ -15,6 +15,9 @@
 
 namespace clpipe::core {
 
+/// For a value that could have been a list: explains `1, 2` and `(1, 2)` in place of `error`.
+void offer_brackets(const YamlNode& node, Error& error);
+
 /// Reads one document's values. Each call throws for a value of the wrong form, and `what` names the
 /// value in that message, as in `'shape'` or `a step`.
 class Reader {
@@ -44,7 +47,12 @@ class Reader {
   auto each(const YamlNode& node, Read&& read) {
     std::vector<std::invoke_result_t<Read, const YamlNode&>> values;
     const size_t before = mistakes.count();
-    if (!node.is_list()) values.push_back(read(node));
+    try {
+      if (!node.is_list()) values.push_back(read(node));
+    } catch (Error& error) {
+      offer_brackets(node, error);
+      throw;
+    }
     for (const YamlNode* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });
     if (mistakes.count() != before) throw Unresolved();
     return values;

@@ -131,7 +131,7 @@ bool TrapScanner::takes_colon(Plain& plain, size_t offset, const Flow& state) {
   const bool is_bare = plain.open.empty() && !plain.has_question;
   if (!is_space(offset + 1) && !ends_item(at(offset + 1))) {
     const bool in_key = !state.after_colon && at(state.open.back()) == '{';
-    if (in_key && is_bare && offset > plain.begin && word_end(plain.begin) == offset) missing_space(offset);
+    if (in_key && is_bare && offset > plain.begin && plain.first_word_end == offset) missing_space(offset);
     return true;
   }
   if (is_bare && !state.after_colon && offset > plain.begin) return false;
@@ -169,7 +169,7 @@ bool TrapScanner::takes_byte(Plain& plain, size_t offset, const Flow& state) {
 }
 
 void TrapScanner::flow_plain(const Flow& state) {
-  Plain plain{at_, at_};
+  Plain plain{at_, at_, word_end(at_)};
   for (size_t offset = at_; offset < text_.size();) {
     if (is_space(offset)) {
       const size_t next = text_.find_first_not_of(" \t\n", offset);

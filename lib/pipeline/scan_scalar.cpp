@@ -91,8 +91,9 @@ bool TrapScanner::check_start(size_t begin, size_t end) {
     traps_.push_back(
         {begin, tag_end, "a pipeline takes no YAML tags", Edit{begin, skip_blanks(tag_end), ""}});
   } else {
-    require_quotes(begin, end, fmt::format("starts with '{}'", at(begin)));
-    if (at(begin) == '!') traps_.back().note = "in a condition, 'not' does the same and needs no quotes";
+    const char first = at(begin);
+    require_quotes(begin, end, fmt::format("starts with '{}'", first));
+    if (first == '!') traps_.back().note = "in a condition, 'not' does the same and needs no quotes";
   }
   spoil(begin, end);
   return true;

@@ -47,6 +47,7 @@ class TrapScanner {
   struct Plain {
     size_t begin = 0;
     size_t end = 0;
+    size_t first_word_end = 0;
     std::vector<size_t> open;
     bool joined = false;
     bool cut_at_comma = false;
