@@ -24,3 +24,8 @@ endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+option(CLPIPE_FUZZ "Build the libFuzzer targets in tests/fuzz (needs Clang)" OFF)
+if(CLPIPE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
