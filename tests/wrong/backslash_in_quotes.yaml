@@ -1,0 +1,2 @@
+steps:
+  - print: "C:\data\new"

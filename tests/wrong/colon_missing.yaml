@@ -1,0 +1,2 @@
+memory
+  a: {type: float, shape: 4}

@@ -1,0 +1,4 @@
+memory:
+  a:
+    type: float
+    shape:4

@@ -1,0 +1,4 @@
+steps: [
+  print: one
+  print: two
+]

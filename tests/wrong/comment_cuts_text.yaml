@@ -1,0 +1,6 @@
+defines:
+  JOINED: left ## right
+steps:
+  - print: pass #1
+  - print: pass # 2 is a plain comment
+  - prnt: end

@@ -1,0 +1,2 @@
+steps: [print: pass #1, print: done
+  ]

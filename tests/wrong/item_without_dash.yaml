@@ -1,0 +1,3 @@
+steps:
+  - print: one
+  {print: two}

@@ -1,0 +1,3 @@
+steps:
+  - print: hello
+      when: true

@@ -1,0 +1,4 @@
+steps:
+  - loop: 3
+  steps:
+      - print: again

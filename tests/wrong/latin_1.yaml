@@ -1,0 +1,2 @@
+name: café
+verify: [assert: true]

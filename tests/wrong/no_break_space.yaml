@@ -1,0 +1,2 @@
+steps:
+  - print: pasted from a web page

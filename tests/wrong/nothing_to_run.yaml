@@ -1,0 +1,2 @@
+params: {n: 4}
+steps: []

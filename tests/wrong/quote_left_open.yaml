@@ -1,0 +1,6 @@
+steps:
+  - print: "first
+  - print: second
+  - print: third"
+verify:
+  - asert: 1 == 1

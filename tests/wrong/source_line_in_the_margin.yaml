@@ -1,0 +1,7 @@
+kernels:
+  k:
+    source: |
+      __kernel void k() {
+#if 1
+      }
+steps: [run: k]

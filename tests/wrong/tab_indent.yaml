@@ -1,0 +1,3 @@
+memory:
+	a: {type: float, shape: 4}
+verify: [assert: true]

@@ -1,0 +1,2 @@
+steps:
+  - run: scale, global: 4

@@ -1,0 +1,4 @@
+name: “heat”
+steps:
+  - print: "hello”
+  - {print: ‘bye’}
