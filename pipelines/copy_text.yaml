@@ -1,4 +1,4 @@
-description: Copies text through a chain of buffers. It goes to the device once, and comes back once.
+description: Copies text through a chain of buffers. Nothing passes through the host on the way.
 memory:
   first:
     type: uchar
