@@ -205,7 +205,17 @@ void declare(Reader& reader, const Declared& declared, std::vector<Declaration>&
   // Uses of a name such as `my-buffer` fall apart into other names.
   if (!reader.mistakes.attempt([&] { declared_name(reader, declared); }))
     reader.pipeline.lost_declarations = true;
-  reader.mistakes.attempt([&] { read(reader, *declared.entry.value, declaration); });
+  reader.mistakes.attempt([&] {
+    try {
+      read(reader, *declared.entry.value, declaration);
+    } catch (Error& error) {
+      if (section_of("pipeline").find(declaration.name.text) != nullptr &&
+          !declared.entry.value->is_scalar()) {
+        error.add_note(fmt::format("at the top level, '{}' is not indented", declaration.name.text));
+      }
+      throw;
+    }
+  });
   declaration.broken = declared.is_contested || reader.mistakes.count() != before;
   into.push_back(std::move(declaration));
 }

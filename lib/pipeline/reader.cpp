@@ -110,9 +110,14 @@ Expression Reader::expression(const YamlNode& node, std::string_view what) {
   return expression(scalar(node, what, "an expression"));
 }
 
-void offer_brackets(const YamlNode& node, Error& error) {
+void explain_commas(const YamlNode& node) {
   std::string_view text = node.text();
   if (!node.is_plain || text.size() != node.where().length) return;
+  if (text.ends_with(',')) {
+    const Location comma{node.where().file, static_cast<uint32_t>(node.where().offset + text.size() - 1), 1};
+    fail_input(comma, "outside [ ] and { }, a line takes no ',' at its end",
+               {mended_line(*comma.file, {{comma.offset, comma.offset + 1, ""}})});
+  }
   if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
   int depth = 0;
   bool has_comma = false;
@@ -125,9 +130,7 @@ void offer_brackets(const YamlNode& node, Error& error) {
   if (!has_comma || depth != 0) return;
   const Location& where = node.where();
   const Edit edit{where.offset, where.offset + where.length, fmt::format("[{}]", text)};
-  error = Error(
-      Fault::input,
-      {Severity::error, where, "several values need [ ] around them", {mended_line(*where.file, {edit})}});
+  fail_input(where, "several values need [ ] around them", {mended_line(*where.file, {edit})});
 }
 
 std::vector<Expression> Reader::expressions(const YamlNode& node, std::string_view what) {
@@ -229,9 +232,7 @@ KeyedMap::KeyedMap(Reader& reader, const YamlNode& node, const Section& section)
     const std::string& name = entry.key->text();
     if (section.find(name) != nullptr || (is_top && name.starts_with("x-"))) continue;
     is_complete_ = false;
-    const bool was_reported = entry.value->form == YamlNode::Form::spoiled &&
-                              entry.value->where().offset == entry.key->where().offset;
-    was_reported ? reader.mistakes.count_silently() : report_unknown(*entry.key);
+    entry.is_empty() ? reader.mistakes.count_silently() : report_unknown(*entry.key);
   }
   is_complete_ = is_complete_ && !node.is_partial;
   for (const Key& each : section.keys) {

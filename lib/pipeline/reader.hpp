@@ -15,8 +15,8 @@
 
 namespace clpipe::core {
 
-/// For a value that could have been a list: explains `1, 2` and `(1, 2)` in place of `error`.
-void offer_brackets(const YamlNode& node, Error& error);
+/// For a value that could have been a list: throws a better message for `1, 2` and `(1, 2)`.
+void explain_commas(const YamlNode& node);
 
 /// Reads one document's values. Each call throws for a value of the wrong form, and `what` names the
 /// value in that message, as in `'shape'` or `a step`.
@@ -49,8 +49,8 @@ class Reader {
     const size_t before = mistakes.count();
     try {
       if (!node.is_list()) values.push_back(read(node));
-    } catch (Error& error) {
-      offer_brackets(node, error);
+    } catch (const Error&) {
+      explain_commas(node);
       throw;
     }
     for (const YamlNode* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });

@@ -34,6 +34,10 @@ bool TrapScanner::next_line() {
 
 void TrapScanner::line() {
   const size_t first = at_;
+  if (text_.substr(first).starts_with("```")) {
+    give_up(
+        {first, line_end(first), "this is a Markdown fence, not YAML; remove the lines that start with ```"});
+  }
   while (is_dash(at_)) {
     enter(true);
     key_ = {};
@@ -111,10 +115,7 @@ void TrapScanner::not_a_key(size_t begin) {
     trap.message = "a list item starts with '- '";
     trap.edit = Edit{begin, begin, "- "};
   } else if (word > begin && (is_space(word) || at(word) == '=')) {
-    const size_t rest = at(skip_blanks(word)) == '=' ? skip_blanks(skip_blanks(word) + 1) : skip_blanks(word);
-    trap.message = "a ':' is missing after this key";
-    trap.end = word;
-    trap.edit = Edit{word, rest, at(rest) == '\n' ? ":" : ": "};
+    missing_colon(begin);
   } else if (spelled(begin, end).starts_with("//")) {
     trap.message = "a YAML comment starts with '#'";
     trap.edit = Edit{begin, begin + 2, "#"};

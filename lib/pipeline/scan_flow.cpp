@@ -124,7 +124,7 @@ bool TrapScanner::is_stray_piece(size_t comma, const Flow& state) const {
   if (std::string_view("\n#,[]{}\"'*&").find(at(begin)) != none) return false;
   const size_t end = std::min(text_.find_first_of(",:]}\n", begin), text_.size());
   if (at(end) == ':') return false;
-  return takes_text(key_) || (in_map && takes_list(key_) && !is_any_key(trim(spelled(begin, end))));
+  return takes_text(key_) || (in_map && takes_list(key_) && !is_any_key(spelled(begin, word_end(begin))));
 }
 
 bool TrapScanner::takes_colon(Plain& plain, size_t offset, const Flow& state) {
@@ -190,6 +190,11 @@ void TrapScanner::flow_plain(const Flow& state) {
              takes_text(key_) ? "if it is meant, put the text in quotes" : ""});
   }
   if (check_start(begin, end)) return;
+  if (at(state.open.back()) == '{' && !state.after_colon && at(next_content(end)) != ':') {
+    const size_t word = plain.first_word_end;
+    if (word > begin && word < end && (is_space(word) || at(word) == '=')) missing_colon(begin);
+    if (plain.offender != none) give_up({begin, end, "expected 'key: value' here"});
+  }
   if (plain.cut_at_comma && !takes_text(key_)) {
     traps_.push_back({begin, end, fmt::format("several values for '{}' need [ ] around them", key_),
                       Edit{begin, end, fmt::format("[{}]", spelled(begin, end))}});

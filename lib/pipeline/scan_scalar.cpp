@@ -134,6 +134,13 @@ size_t TrapScanner::second_key(size_t begin, size_t colon) const {
   return !takes_text(key_) || column_of(start) < start - begin ? start : none;
 }
 
+void TrapScanner::missing_colon(size_t key) {
+  const size_t end = word_end(key);
+  const size_t next = skip_blanks(end);
+  const size_t rest = at(next) == '=' ? skip_blanks(next + 1) : next;
+  give_up({key, end, "a ':' is missing after this key", Edit{end, rest, at(rest) == '\n' ? ":" : ": "}});
+}
+
 void TrapScanner::missing_space(size_t after) {
   constexpr std::string_view no_break_space = "\xc2\xa0";
   const bool is_no_break = text_.substr(after + 1).starts_with(no_break_space);

@@ -88,6 +88,7 @@ class TrapScanner {
   void require_quotes(size_t begin, size_t end, std::string_view cause);
   void keep_null_as_text(size_t begin, size_t end);
   size_t second_key(size_t begin, size_t colon) const;
+  [[noreturn]] void missing_colon(size_t key);
   [[noreturn]] void missing_space(size_t after);
 
   // scan_block.cpp

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "pipeline/keys.hpp"
 #include "pipeline/scan.hpp"
 
 namespace clpipe::core {
@@ -224,7 +225,11 @@ class TreeBuilder final : public YAML::EventHandler {
   void settle_keys(YamlNode& map) {
     KeyIndex seen;
     std::vector<YamlNode::Entry> own;
+    // Format keys after a name with no value, or names after such a key, were meant to be indented under it.
+    const YamlNode* childless = nullptr;
     for (const YamlNode::Entry& entry : map.entries) {
+      if (childless != nullptr && is_any_key(childless->text()) != is_any_key(entry.key->text())) continue;
+      childless = entry.is_empty() && at(map.where().offset) != '{' ? entry.key : nullptr;
       if (is_new_key(*entry.key, seen)) own.push_back(entry);
     }
     map.is_partial = own.size() != map.entries.size();

@@ -20,6 +20,11 @@ struct YamlNode {
   struct Entry {
     const YamlNode* key = nullptr;
     const YamlNode* value = nullptr;
+
+    /// The value was left out, which has been reported at the key.
+    bool is_empty() const {
+      return value->form == Form::spoiled && value->where().offset == key->where().offset;
+    }
   };
 
   Form form = Form::spoiled;

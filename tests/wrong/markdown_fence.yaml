@@ -1,0 +1,3 @@
+```yaml
+verify: [assert: true]
+```
