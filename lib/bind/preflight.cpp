@@ -4,6 +4,7 @@
 #include <array>
 
 #include "bind/step_values.hpp"
+#include "data/png_file.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -60,7 +61,15 @@ class Preflight {
   }
 
   void operator()(const SaveStep& save) {
-    if (save.region.uses().empty()) attempt([&] { save.region.evaluate(known_); });
+    if (!save.region.uses().empty()) return;
+    attempt([&] {
+      const Shape shape = save.region.evaluate(known_).shape;
+      if (!save.path.uses().empty()) return;
+      const std::filesystem::path path = save.path.evaluate(known_);
+      if (save.format.value_or(format_of(path)) == FileFormat::png) {
+        require_png_can_hold(path, save.region.buffer().type, shape);
+      }
+    });
   }
 
   template <class Other>

@@ -1,10 +1,11 @@
+#include "data/png_file.hpp"
+
 #include <fmt/core.h>
 #include <png.h>
 
 #include <algorithm>
 #include <array>
 #include <csetjmp>
-#include <cstdio>
 #include <exception>
 #include <new>
 
@@ -186,22 +187,20 @@ void require_every_channel(const FileRequest& request, const Type& type, const T
                          own.name())});
 }
 
-void require_png_can_hold(const Encoding& encoding) {
+}  // namespace
+
+void require_png_can_hold(const std::filesystem::path& path, const Type& type, const Shape& shape) {
   const auto refuse = [&](const std::string& what, const char* note) {
-    fail_input({}, fmt::format("cannot write {} to the PNG file '{}'", what, encoding.path.string()), {note});
+    fail_input({}, fmt::format("cannot write {} to the PNG file '{}'", what, path.string()), {note});
   };
-  const Type& type = encoding.type;
   if (type.is_struct() || type.width() > 4 || (type.scalar() != Scalar::u8 && type.scalar() != Scalar::u16)) {
     refuse(type.name(),
            "a PNG holds uchar or ushort, 1 to 4 wide; fill such a buffer first, or save as .npy");
   }
-  const Shape& shape = encoding.shape;
   if (shape.rank != 2 || shape.count() == 0 || std::max(shape[0], shape[1]) > PNG_UINT_31_MAX) {
     refuse("the shape " + shape.to_string(), "a PNG has the shape [height, width], and at least one pixel");
   }
 }
-
-}  // namespace
 
 StoredArray open_png(const FileRequest& request) {
   const auto reader = std::make_shared<PngReader>(request);
@@ -220,7 +219,7 @@ StoredArray open_png(const FileRequest& request) {
 }
 
 void encode_png(const Encoding& encoding) {
-  require_png_can_hold(encoding);
+  require_png_can_hold(encoding.path, encoding.type, encoding.shape);
   const Type& type = encoding.type;
   Png png(
       Png::Direction::write, [&](std::span<std::byte> bytes) { encoding.out(bytes); },

@@ -115,7 +115,7 @@ void MemoryTable::work_out_symbol(Row& row) {
   if (!shape && decl.init) shape = shape_of_data(*decl.init, *type, scope_, scope_);
   if (!shape) {
     fail_input(decl.name.where, fmt::format("'{}' needs a 'shape'", decl.name.text),
-               {"only a list, text, hex or a file gives memory its shape"});
+               {"only a list, {text: ...}, {hex: ...} or {file: PATH} gives memory its shape"});
   }
   row.symbol.type = *type;
   row.symbol.shape = *shape;

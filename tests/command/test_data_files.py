@@ -115,10 +115,11 @@ def test_a_table_error_points_at_the_cell(clpipe):
     assert "d.csv:3:3: error: '4 m' is not a number\n    3 | 3;4 m\n      |   ^~~\n" in outcome.err
 
 
-def test_a_failed_save_keeps_the_old_file(clpipe):
+def test_what_a_png_cannot_hold_is_found_before_the_run(clpipe):
     old = clpipe.write("a.png", b"old")
     outcome = clpipe.run_text(
         "memory: {a: {type: float, shape: [2, 2], init: 0}}\nsteps: [{save: a, to: a.png}]", status=2
     )
     assert "p.yaml:2:" in outcome.err
+    assert "cannot write float to the PNG file" in clpipe("check", "p.yaml", status=2).text
     assert old.read_bytes() == b"old"
