@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <clpipe/kernel.hpp>
+
+#include "api/array_state.hpp"
+#include "base/text.hpp"
+#include "bind/arguments.hpp"
+#include "bind/step_values.hpp"
+
+namespace clpipe {
+namespace {
+
+using Form = core::Parameter::Form;
+
+core::LaunchSize size_of_launch(const Launch& launch, const core::Signature& signature) {
+  core::LaunchSize size{.rank = launch.global.size()};
+  if (size.rank < 1 || size.rank > 3 || (!launch.local.empty() && launch.local.size() != size.rank)) {
+    core::fail_input({}, "a launch has one to three global sizes, and as many local sizes or none");
+  }
+  std::ranges::copy(launch.global, size.global.begin());
+  if (launch.local.empty() && !signature.required_local) return size;
+  size.local = launch.local.empty() ? *signature.required_local : std::array<size_t, 3>{1, 1, 1};
+  std::ranges::copy(launch.local, size.local.begin());
+  if (signature.required_local && size.local != *signature.required_local) {
+    core::fail_input({}, "the local size is not the kernel's reqd_work_group_size");
+  }
+  for (size_t axis = 0; axis < size.global.size(); ++axis)
+    core::check_whole_groups(size.global[axis], size.local[axis], {});
+  return size;
+}
+
+[[noreturn]] void refuse(const core::Parameter& parameter, std::string_view reason) {
+  core::fail_input({}, fmt::format("parameter '{}' {}", parameter.name, reason));
+}
+
+}  // namespace
+
+struct Kernel::State {
+  State(const Device& home, core::ProgramSpec::Piece piece, std::string_view name, std::string_view options)
+      : device(home.state()) {
+    core::Diagnostics warnings;
+    program = device->runtime.programs()
+                  .get({.pieces = {std::move(piece)}, .options = std::string(options)}, warnings)
+                  .program;
+    signature = &core::find_entry_point(*program, std::string(name), {});
+    kernel = program->make_kernel(*signature);
+  }
+
+  void set_value(size_t index, const Argument& argument) const {
+    const core::Parameter& parameter = signature->parameters[index];
+    if (argument.use_ != Argument::Use::value || !parameter.type)
+      refuse(parameter, "takes a value of type " + parameter.type_name);
+    const core::Type& type = *parameter.type;
+    if (argument.count_ != 1 && argument.count_ != type.width()) {
+      refuse(parameter, fmt::format("has type {}, but was given {}", type.name(),
+                                    core::counted(argument.count_, "value")));
+    }
+    std::array<std::byte, core::largest_value_argument> bytes{};
+    for (const core::Slot& slot : type.slots()) {
+      const std::byte* const given = &argument.bytes_[slot.lane % argument.count_ * argument.type_.size];
+      const core::Number value = core::load_value(detail::scalar_of(argument.type_), given);
+      if (!core::store_value(value, slot.scalar, &bytes[slot.offset]))
+        refuse(parameter, "is wrong: " + core::misfit_message(value, slot.scalar));
+    }
+    kernel->set_value(index, std::span(bytes).first(type.size()));
+  }
+
+  void check_pointer(const core::Parameter& parameter, const Argument& argument) const {
+    if (argument.use_ == Argument::Use::null) return;
+    if (argument.array_ == nullptr) refuse(parameter, "takes in(array), out(array), inout(array) or nullptr");
+    if (argument.array_->device != device) refuse(parameter, "was given an array of another Device");
+    if (argument.use_ != Argument::Use::in && parameter.access == core::Access::read)
+      refuse(parameter, "is read-only, so it takes in(array)");
+    const core::Type& type = argument.array_->storage.spec().type;
+    if (const auto mismatch = core::pointer_mismatch(*program, parameter, type)) {
+      refuse(parameter, fmt::format("points to {}, but the array holds {}{}", parameter.type_name,
+                                    type.name(), *mismatch));
+    }
+  }
+
+  /// Checks every argument, and sets those that are not pointers. Returns the bytes of local memory.
+  size_t prepare(std::span<const Argument> arguments) const {
+    if (arguments.size() != signature->parameters.size()) {
+      core::fail_input(
+          {}, fmt::format("kernel '{}' takes {}, but was given {}", signature->name,
+                          core::counted(signature->parameters.size(), "argument"), arguments.size()));
+    }
+    size_t local_bytes = 0;
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      const core::Parameter& parameter = signature->parameters[index];
+      const Argument& argument = arguments[index];
+      if (parameter.form == Form::value) {
+        set_value(index, argument);
+      } else if (parameter.form == Form::local_pointer) {
+        const size_t limit = device->device->info().local_memory;
+        const size_t unit = std::max<size_t>(parameter.size, 1);
+        if (argument.use_ != Argument::Use::local || argument.count_ == 0 || argument.count_ > limit / unit) {
+          refuse(parameter, fmt::format("takes local(count), with a count from 1 to {}", limit / unit));
+        }
+        local_bytes += argument.count_ * unit;
+        kernel->set_local(index, argument.count_ * unit);
+      } else if (parameter.form == Form::global_pointer || parameter.form == Form::constant_pointer) {
+        check_pointer(parameter, argument);
+      } else {
+        refuse(parameter, "is an image or a sampler, which only a Pipeline can give");
+      }
+    }
+    return local_bytes;
+  }
+
+  void submit(const core::LaunchSize& size, std::span<const Argument> arguments) const {
+    // What is read goes first, so that an array which is given twice keeps its contents.
+    for (const Argument& argument : arguments) {
+      if (argument.array_ != nullptr && argument.use_ != Argument::Use::out) argument.array_->send(true);
+    }
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      const Argument& argument = arguments[index];
+      if (argument.use_ == Argument::Use::null) kernel->set_buffer(index, nullptr);
+      if (argument.array_ == nullptr) continue;
+      argument.array_->send(false);
+      core::Storage& storage = argument.array_->storage;
+      kernel->set_buffer(index, storage.argument(storage.all()).buffer);
+      storage.note_device_use(storage.all(), argument.use_ != Argument::Use::in);
+    }
+    device->queues.submit({}, {},
+                          [&](core::Queue& queue, core::Token* done) { queue.launch(*kernel, size, done); });
+  }
+
+  std::shared_ptr<detail::DeviceState> device;
+  std::shared_ptr<core::BuiltProgram> program;
+  const core::Signature* signature = nullptr;
+  std::unique_ptr<core::Kernel> kernel;
+};
+
+Kernel::Kernel(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Kernel::Kernel(Kernel&& other) noexcept = default;
+Kernel& Kernel::operator=(Kernel&& other) noexcept = default;
+Kernel::~Kernel() = default;
+
+Kernel Kernel::from_file(const Device& device, const std::filesystem::path& path, std::string_view name,
+                         std::string_view options) {
+  return detail::guarded(
+      [&] { return Kernel(std::make_unique<State>(device, core::ProgramSpec::Piece{path}, name, options)); });
+}
+
+Kernel Kernel::from_text(const Device& device, std::string source, std::string_view name,
+                         std::string_view options) {
+  const core::SourceText text = core::SourceText::standalone("<text>", std::move(source));
+  return detail::guarded([&] {
+    return Kernel(
+        std::make_unique<State>(device, core::ProgramSpec::Piece{"<text>", text, text.where}, name, options));
+  });
+}
+
+void Kernel::call(const Launch& launch, std::span<const Argument> arguments) {
+  detail::guarded([&] {
+    try {
+      const core::LaunchSize size = size_of_launch(launch, *state_->signature);
+      core::check_launch_limits(size, state_->prepare(arguments), *state_->kernel,
+                                state_->device->device->info());
+      if (std::ranges::find(size.global, 0) == size.global.end()) state_->submit(size, arguments);
+    } catch (core::Error& error) {
+      error.add_note("the kernel is " + state_->signature->to_string());
+      throw;
+    }
+  });
+}
+
+}  // namespace clpipe

@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <clpipe/pipeline.hpp>
+#include <optional>
+
+#include "api/device_state.hpp"
+#include "api/supplied_data.hpp"
+#include "base/text.hpp"
+#include "execute/instance.hpp"
+#include "execute/workspace.hpp"
+#include "expand/sweep.hpp"
+#include "pipeline/load.hpp"
+
+namespace clpipe {
+namespace {
+
+std::vector<core::Message> messages_of(const core::Diagnostics& diagnostics) {
+  std::vector<core::Message> messages;
+  for (const core::Diagnostic& each : diagnostics.sorted()) messages.push_back(core::Message::from(each));
+  return messages;
+}
+
+Status publish(core::Status status) {
+  switch (status) {
+    case core::Status::passed: return Status::passed;
+    case core::Status::skipped: return Status::skipped;
+    case core::Status::xfailed: return Status::xfailed;
+    default: return Status::failed;
+  }
+}
+
+Result publish(const core::CaseResult& found) {
+  Result result{publish(found.status), found.message, found.unchecked};
+  for (const core::CheckResult& check : found.checks) {
+    result.checks.push_back({check.name, check.line, publish(check.status), check.mismatches,
+                             core::join(check.explanation, "\n")});
+  }
+  for (const auto& [name, value] : found.records) result.records[name] = value.as_real();
+  for (const core::Message& message : found.messages) result.diagnostics.push_back(detail::publish(message));
+  result.launches = found.counts.launches;
+  return result;
+}
+
+const core::Pipeline& document_named(const core::LoadedFile& file, std::string_view name) {
+  std::vector<std::string> names;
+  for (const auto& document : file.pipelines) {
+    if (document->name == name || (name.empty() && file.pipelines.size() == 1)) return *document;
+    names.push_back(document->name);
+  }
+  core::fail_input({}, fmt::format("name one of the file's pipelines: {}", core::join(names, ", ")));
+}
+
+}  // namespace
+
+struct Pipeline::State final : core::Observer {
+  template <class Load>
+  State(Load load, std::string_view name) {
+    const core::LoadedFile file = load(warnings);
+    if (warnings.has_errors()) detail::throw_error(core::Fault::input, messages_of(warnings));
+    auto alone = std::make_shared<core::Pipeline>(document_named(file, name));
+    if (alone->timeout) {
+      core::fail_input(alone->timeout->where,
+                       "the library runs a pipeline in this process, and so cannot keep a 'timeout'");
+    }
+    alone->sweep.clear();
+    alone->sweep_is_union = false;
+    pipeline = std::move(alone);
+  }
+
+  void on_print(std::string_view line) override { output.append(line).push_back('\n'); }
+
+  void start() {
+    instance.reset();
+    if (!device) device.emplace();
+    detail::DeviceState& state = *device->state();
+    core::Case chosen = core::Sweep(pipeline, overrides, &state.device->info(), warnings)[0];
+    chosen.inputs = inputs;
+    instance = std::make_unique<core::Instance>(std::move(chosen), state.runtime, core::RunOptions(), *this);
+    instance->initialise();
+  }
+
+  Result finish() {
+    instance->run_steps();
+    instance->verify();
+    core::CaseResult found = instance->result();
+    const std::vector<core::Message> earlier = messages_of(warnings);
+    found.messages.insert(found.messages.begin(), earlier.begin(), earlier.end());
+    std::string printed = std::exchange(output, {});
+    if (found.status == core::Status::error) {
+      instance.reset();
+      detail::throw_error(found.fault, found.messages);
+    }
+    Result result = publish(found);
+    result.output = std::move(printed);
+    return result;
+  }
+
+  size_t buffer_named(std::string_view name) const {
+    std::vector<std::string> names;
+    for (const core::MemoryDecl& decl : pipeline->memory) {
+      if (decl.name.text == name) return names.size();
+      names.push_back(decl.name.text);
+    }
+    core::fail_input({},
+                     fmt::format("the pipeline has no memory '{}'{}", name, core::suggestion(name, names)));
+  }
+
+  core::Storage& storage_named(std::string_view name) const {
+    const size_t id = buffer_named(name);
+    if (!instance || instance->workspace() == nullptr)
+      core::fail_input({}, fmt::format("'{}' can be read only after a run", name));
+    return instance->workspace()->storage({id});
+  }
+
+  core::Diagnostics warnings;
+  std::shared_ptr<const core::Pipeline> pipeline;
+  std::vector<core::Override> overrides;
+  decltype(core::Case::inputs) inputs;
+  std::optional<Device> device;
+  std::unique_ptr<core::Instance> instance;
+  std::string output;
+};
+
+Pipeline::Pipeline(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Pipeline::Pipeline(Pipeline&& other) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&& other) noexcept = default;
+Pipeline::~Pipeline() = default;
+
+Pipeline Pipeline::from_file(const std::filesystem::path& path, std::string_view name) {
+  const auto load = [&](core::Diagnostics& diagnostics) { return core::load_file(path, diagnostics); };
+  return detail::guarded([&] { return Pipeline(std::make_unique<State>(load, name)); });
+}
+
+Pipeline Pipeline::from_text(std::string text, const std::filesystem::path& folder) {
+  const auto load = [&](core::Diagnostics& diagnostics) {
+    return core::load_text(std::move(text), folder / "<text>", diagnostics);
+  };
+  return detail::guarded([&] { return Pipeline(std::make_unique<State>(load, "")); });
+}
+
+Pipeline& Pipeline::use(const Device& device) {
+  state_->instance.reset();
+  state_->device = device;
+  return *this;
+}
+
+Pipeline& Pipeline::set(std::string_view name, std::string_view value) {
+  detail::guarded([&] {
+    if (core::is_settable(*state_->pipeline, name)) return;
+    core::fail_input({}, fmt::format("the pipeline declares no '{}' to set{}", name,
+                                     core::suggestion(name, core::settable_names(*state_->pipeline))));
+  });
+  state_->instance.reset();
+  std::erase_if(state_->overrides, [&](const core::Override& each) { return each.name == name; });
+  state_->overrides.push_back({std::string(name), std::string(value)});
+  return *this;
+}
+
+Pipeline& Pipeline::set_number(std::string_view name, detail::ScalarType type, const void* value) {
+  std::string text =
+      core::to_string(core::load_value(detail::scalar_of(type), static_cast<const std::byte*>(value)));
+  if (type.is_real && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
+  return set(name, text);
+}
+
+Pipeline& Pipeline::input_bytes(std::string_view name, detail::ScalarType type,
+                                std::span<const std::byte> bytes) {
+  detail::guarded([&] { state_->buffer_named(name); });
+  state_->instance.reset();
+  auto values = std::make_shared<const core::SuppliedValues>(
+      core::SuppliedValues{std::string(name), detail::scalar_of(type), {bytes.begin(), bytes.end()}});
+  state_->inputs[std::string(name)] = [values](const core::FileRequest& request) {
+    return core::open_supplied(values, request);
+  };
+  return *this;
+}
+
+Result Pipeline::run() {
+  detail::guarded([&] { state_->start(); });
+  return state_->finish();
+}
+
+Result Pipeline::run_again() {
+  if (!state_->instance) return run();
+  state_->instance->clear_results();
+  return state_->finish();
+}
+
+size_t Pipeline::scalar_count(std::string_view name) {
+  const core::StorageSpec& spec = detail::guarded([&] { return &state_->storage_named(name); })->spec();
+  return spec.shape.count() * spec.type.slots().size();
+}
+
+void Pipeline::read_into(std::string_view name, detail::ScalarType type, void* values) {
+  detail::guarded([&] {
+    core::Storage& storage = state_->storage_named(name);
+    if (storage.size() == 0) return;
+    const core::Type& element = storage.spec().type;
+    storage.distrust_host_copy();
+    const std::byte* const from = storage.read(storage.all());
+    auto* to = static_cast<std::byte*>(values);
+    for (const core::Slot& slot : element.slots()) {
+      core::convert_values(slot.scalar, from + slot.offset, element.size(), detail::scalar_of(type), to,
+                           element.slots().size() * type.size, storage.spec().shape.count(),
+                           std::string(name));
+      to += type.size;
+    }
+  });
+}
+
+}  // namespace clpipe
