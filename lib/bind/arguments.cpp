@@ -68,7 +68,7 @@ class ArgumentBinder {
     if (one == nullptr && (list == nullptr || type.is_scalar()))
       refuse("takes a value of type " + type_text(parameter_));
     if (list != nullptr && list->size() != type.width()) {
-      refuse(fmt::format("is a {}, but this list has {}", type.name(), counted(list->size(), "value")));
+      refuse(fmt::format("has type {}, but this list has {}", type.name(), counted(list->size(), "value")));
     }
     Argument::Value value;
     for (const Expression& lane : list != nullptr ? std::span(*list) : std::span(one, 1)) {

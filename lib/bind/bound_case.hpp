@@ -167,6 +167,8 @@ struct BoundCase {
   /// By slot.
   std::vector<std::string> variables;
   std::vector<Program> programs;
+  /// The specs of those that did not build.
+  std::vector<ProgramSpec> unbuilt;
   uint64_t builds = 0;
   /// `add: a, b, c`, for each kernel with parameters that took the memory or value of their own name.
   std::vector<std::string> bound_by_name;

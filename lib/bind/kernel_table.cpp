@@ -85,6 +85,7 @@ void KernelTable::build(Row& row) {
     }
     row.entry.program = program_for(spec, decl.name.text);
   } catch (Error& error) {
+    bound_.unbuilt.push_back(spec);
     error.place_at(decl.name.where);
     throw;
   }

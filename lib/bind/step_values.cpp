@@ -76,13 +76,17 @@ LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
         global && checked_add(*global, size.offset[axis]) ? checked_multiply(*items, *global) : std::nullopt;
     if (!global || !items) fail_input(formula.where(), "the number of work-items overflows 64 bits");
     size.global[axis] = *global;
-    if (*global % local == 0) continue;
-    fail_input(formula.where(),
-               fmt::format("the global size {} is not a multiple of the local size {}", *global, local),
-               {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", *global,
-                            local)});
+    check_whole_groups(*global, local, formula.where());
   }
   return size;
+}
+
+void check_whole_groups(size_t global, size_t local, const Location& where) {
+  if (local == 0) fail_input(where, "a work-group size cannot be 0");
+  if (global % local == 0) return;
+  fail_input(
+      where, fmt::format("the global size {} is not a multiple of the local size {}", global, local),
+      {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", global, local)});
 }
 
 void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,

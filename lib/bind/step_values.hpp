@@ -15,6 +15,7 @@ namespace clpipe::core {
 /// Whether `evaluate_size` reads nothing that can change.
 bool has_fixed_size(const LaunchStep& launch);
 LaunchSize evaluate_size(const LaunchStep& launch, Context& context);
+void check_whole_groups(size_t global, size_t local, const Location& where);
 /// Throws if the device would refuse the work-group or the local memory, naming the limit and the value.
 void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
                          const DeviceInfo& device);

@@ -8,6 +8,12 @@
 #include "execute/save.hpp"
 
 namespace clpipe::core {
+namespace {
+
+template <class T, class... Listed>
+concept OneOf = (std::is_same_v<T, Listed> || ...);
+
+}  // namespace
 
 StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler)
     : workspace_(workspace),
@@ -77,7 +83,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                  [&](const RecordStep& values) { record(values); },
                  [&](const SaveStep& file) { save(file); },
                  [&](const PrintStep& line) { print(line); },
-                 [](const auto&) {},
+                 [](const OneOf<LaunchStep, SwapStep, GroupStep, LoopStep, StreamsStep> auto&) {},
              },
              step.action);
   workspace_.set_wary(false);
