@@ -1,0 +1,153 @@
+// A pipeline computes what it would if its steps ran one at a time, in file order.
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "device/choose.hpp"
+#include "execute/harness.hpp"
+#include "execute/random_program.hpp"
+#include "opencl/devices.hpp"
+
+namespace clpipe::core {
+namespace {
+
+using Logged = RecordingDevice::Command;
+using Log = std::vector<Logged>;
+
+bool any_overlap(const std::vector<RecordingDevice::Touch>& some,
+                 const std::vector<RecordingDevice::Touch>& others) {
+  return std::ranges::any_of(some, [&](const auto& one) {
+    return std::ranges::any_of(others, [&](const auto& other) { return one.overlaps(other); });
+  });
+}
+
+/// Whether some pair of conflicting commands could run at once, if the wait at `dropped` were not there.
+bool has_race(const Log& log, std::optional<size_t> dropped = std::nullopt) {
+  // For each queue, one more than the place in the log of its last command that is known to be over.
+  using Clock = std::vector<size_t>;
+  size_t queues = 0;
+  for (const Logged& command : log) queues = std::max(queues, command.queue + 1);
+  const auto merge = [](Clock& into, const Clock& from) {
+    std::ranges::transform(into, from, into.begin(), [](size_t a, size_t b) { return std::max(a, b); });
+  };
+  Clock host(queues);
+  std::vector<Clock> by_queue(queues, host);
+  std::vector<Clock> by_command;
+  for (size_t at = 0; at < log.size(); ++at) {
+    const Logged& command = log[at];
+    Clock& clock = by_queue[command.queue];
+    merge(clock, host);
+    if (command.awaited && at != dropped)
+      merge(command.kind == Logged::Kind::wait ? clock : host, by_command[*command.awaited]);
+    clock[command.queue] = at + 1;
+    by_command.push_back(clock);
+    if (command.blocks_host()) merge(host, clock);
+    for (size_t before = 0; before < at; ++before) {
+      const Logged& other = log[before];
+      if (clock[other.queue] > before) continue;
+      if (any_overlap(command.writes, other.writes) || any_overlap(command.writes, other.reads) ||
+          any_overlap(command.reads, other.writes))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool flushes_every_producer(const Log& log) {
+  for (size_t at = 0; at < log.size(); ++at) {
+    if (log[at].kind != Logged::Kind::wait) continue;
+    const size_t producer = log[at].awaited.value_or(at);
+    const bool flushed = std::any_of(&log[producer], &log[at], [&](const Logged& command) {
+      return command.queue == log[producer].queue &&
+             (command.kind == Logged::Kind::flush || command.blocks_host());
+    });
+    if (!flushed) return false;
+  }
+  return true;
+}
+
+void require_model_results(const RandomProgram& program, Runtime& runtime) {
+  PrintLog prints;
+  Instance instance(case_of(program.text), runtime, {}, prints);
+  instance.initialise();
+  instance.run_steps();
+  const CaseResult result = instance.result();
+  INFO(result.message);
+  REQUIRE(result.status == Status::passed);
+  REQUIRE(prints.lines == program.prints);
+  for (size_t id = 0; id < program.memory.size(); ++id) {
+    Storage& storage = instance.workspace()->storage({id});
+    CAPTURE(id);
+    REQUIRE(std::memcmp(storage.read(storage.all()), program.memory[id].data(), storage.size()) == 0);
+  }
+}
+
+TEST_CASE("random programs order every conflicting pair and flush every producer") {
+  const bool shared = GENERATE(false, true);
+  size_t waits = 0;
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    const RandomProgram program = make_random_program(seed, false);
+    CAPTURE(seed, shared, program.text);
+    Rig rig(shared);
+    require_model_results(program, rig.runtime);
+    REQUIRE_FALSE(has_race(rig.device.log));
+    REQUIRE(flushes_every_producer(rig.device.log));
+    waits += rig.count(Logged::Kind::wait);
+  }
+  CHECK(waits > 100);
+}
+
+TEST_CASE("independent streams never wait for each other, and their launches make no event") {
+  const bool shared = GENERATE(false, true);
+  for (uint32_t seed = 0; seed < 100; ++seed) {
+    const RandomProgram program = make_random_program(seed, true);
+    CAPTURE(seed, shared, program.text);
+    Rig rig(shared);
+    require_model_results(program, rig.runtime);
+    REQUIRE_FALSE(has_race(rig.device.log));
+    REQUIRE(rig.count(Logged::Kind::wait) == 0);
+    REQUIRE(std::ranges::none_of(rig.device.log, [](const Logged& each) {
+      return each.kind == Logged::Kind::launch && each.made_event;
+    }));
+  }
+}
+
+TEST_CASE("removing any wait or flush of a producer and a consumer is noticed") {
+  Rig rig;
+  const CaseResult result = rig.run(R"(
+memory: {a: {type: uint, shape: 128, init: 0}, b: {type: uint, shape: 128, init: 0}}
+steps:
+  - loop: 3
+    streams:
+      producer: [{run: bump, args: [a, 1]}]
+      consumer: [{run: mix, args: [a, b]}]
+)");
+  Log log = rig.device.log;
+  CHECK(result.counts.cross_stream_waits == 5);
+  CHECK(rig.count(Logged::Kind::wait) == 5);
+  CHECK_FALSE(has_race(log));
+  for (size_t at = 0; at < log.size(); ++at) {
+    if (log[at].kind == Logged::Kind::wait) CHECK(has_race(log, at));
+  }
+  CHECK(flushes_every_producer(log));
+  for (Logged& command : log) {
+    if (command.kind == Logged::Kind::flush) command.kind = Logged::Kind::record;
+  }
+  CHECK_FALSE(flushes_every_producer(log));
+}
+
+TEST_CASE("random programs give a one-step-at-a-time run's results on a real driver") {
+  const char* choice = std::getenv("CLPIPE_DEVICE");
+  const auto device =
+      open_opencl_device(choose_devices(list_opencl_devices(), choice != nullptr ? choice : "").front());
+  Runtime runtime(*device, false);
+  for (uint32_t seed = 0; seed < 400; ++seed) {
+    const RandomProgram program = make_random_program(seed, seed % 4 == 0);
+    CAPTURE(seed, program.text);
+    require_model_results(program, runtime);
+  }
+}
+
+}  // namespace
+}  // namespace clpipe::core
