@@ -23,7 +23,7 @@ std::vector<size_t> devices_where(const std::vector<DeviceInfo>& devices,
 
 /// Places in `devices`. `word` is in lower case.
 std::vector<size_t> devices_meant(const std::vector<DeviceInfo>& devices, const std::string& word) {
-  const auto gpus = devices_where(devices, [](const DeviceInfo& each) { return each.is_gpu; });
+  auto gpus = devices_where(devices, [](const DeviceInfo& each) { return each.is_gpu; });
   if (word == "gpu" || (word.empty() && !gpus.empty())) return gpus;
   if (word == "cpu") return devices_where(devices, [](const DeviceInfo& each) { return each.is_cpu; });
   if (word.empty() || word == "all") return devices_where(devices, [](const DeviceInfo&) { return true; });
