@@ -22,9 +22,8 @@ constexpr double seconds_queued = 0.004;
 constexpr size_t most_false_starts = 3;
 /// A driver may take this long to start, whatever the time limit of a task.
 constexpr double least_seconds_to_start = 60;
-constexpr double seconds_to_die = 2;
-/// A GPU driver can take much longer to tear down, and nothing depends on it.
-constexpr double seconds_to_leave = 0.02;
+/// A worker that is stuck in a driver may never die, and is then left behind.
+constexpr double seconds_to_die = 5;
 
 }  // namespace
 
@@ -54,7 +53,10 @@ WorkerPool::WorkerPool(Options options, Terminal& terminal)
 }
 
 WorkerPool::~WorkerPool() {
-  const double deadline = steady_seconds() + seconds_to_leave;
+  // A GPU's driver takes long to tear down, and nothing depends on it. Otherwise the wait is a moment, and
+  // puts the workers' time and memory on this process's account, where `time` looks for them.
+  const bool has_gpu = std::ranges::any_of(devices_, &DeviceInfo::is_gpu);
+  const double deadline = workers_are_idle() && !has_gpu ? steady_seconds() + seconds_to_die : 0;
   for (const auto& worker : workers_) {
     if (worker) worker->process.reap(deadline);
   }
@@ -142,7 +144,8 @@ void WorkerPool::wait() {
     const bool lives = worker->process.receive(answers);
     answers = answers.subspan(WorkerProcess::watched_count);
     attend(*worker);
-    if (lives) {
+    const bool is_stuck = worker->is_leaving && steady_seconds() - worker->last_heard > seconds_to_die;
+    if (lives && !is_stuck) {
       enforce_time_limit(*worker);
     } else {
       bury(worker);
@@ -206,6 +209,7 @@ void WorkerPool::enforce_time_limit(Worker& worker) const {
     return;
   }
   worker.is_leaving = true;
+  worker.last_heard = now;
   worker.process.kill();
 }
 
@@ -258,6 +262,10 @@ void WorkerPool::tick() {
   if (earliest != nullptr) tasks_->on_tick(earliest->queue.front(), earliest->process.activity());
 }
 
+bool WorkerPool::workers_are_idle() const {
+  return std::ranges::all_of(workers_, [](const auto& worker) { return !worker || worker->queue.empty(); });
+}
+
 void WorkerPool::stop() {
   stopping_ = true;
   for (const auto& worker : workers_) {
@@ -266,9 +274,8 @@ void WorkerPool::stop() {
     if (worker->queue.empty()) terminal_.err(worker->process.take_log(true));
   }
   // Replies may still be in the pipes, and half-written files on the disk.
-  const auto is_busy = [](const std::unique_ptr<Worker>& worker) { return worker && !worker->queue.empty(); };
   const double deadline = steady_seconds() + seconds_to_die;
-  while (std::ranges::any_of(workers_, is_busy) && steady_seconds() < deadline) wait();
+  while (!workers_are_idle() && steady_seconds() < deadline) wait();
 }
 
 }  // namespace clpipe::core

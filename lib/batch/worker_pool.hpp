@@ -74,6 +74,7 @@ class WorkerPool {
   void enforce_time_limit(Worker& worker) const;
   void bury(std::unique_ptr<Worker>& place);
   void tick();
+  bool workers_are_idle() const;
   void stop();
 
   Options options_;

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "base/text.hpp"
 #include "report/csv.hpp"
 #include "report/html.hpp"
 #include "report/junit.hpp"
@@ -31,7 +32,12 @@ std::span<const ReportFormat> report_formats() {
 }
 
 void ReportFiles::add(const ReportFormat& format, const std::string& path) {
-  if (path.empty()) fail_input({}, fmt::format("--{} needs a file name", format.name));
+  // Whoever takes the option for a flag puts another option or a pipeline after it.
+  const std::string extension = lower_case(std::filesystem::path(path).extension().native());
+  if (path.empty() || path.starts_with("--") || extension == ".yaml" || extension == ".yml") {
+    fail_input({}, fmt::format("--{} takes the name of the report to write, not '{}'", format.name, path),
+               {fmt::format("`--{} -` writes it to standard output", format.name)});
+  }
   wanted_.push_back({&format, path == "-" ? standard_output_path : path});
 }
 

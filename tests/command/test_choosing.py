@@ -43,12 +43,14 @@ def test_version_and_help(clpipe):
         ("run p.yaml --shard 1", "K from 1 to N"),
         ("run p.yaml --shard 1/2 --update", "must see every case"),
         ("run p.yaml --json r --csv ./r", "both name"),
-        ("run p.yaml --json p.yaml", "would replace the pipeline"),
+        ("run --json p.yaml other.yaml", "the report to write, not 'p.yaml'"),
+        ("run p.yaml --json --strict", "the report to write, not '--strict'"),
+        ("run p.yaml --json link", "would replace the pipeline"),
         ("run p.yaml --case p[n=0] --case p[n=9]", "no case has the id 'p[n=9]'"),
     ],
 )
 def test_a_wrong_command_line_runs_nothing(clpipe, words, message):
-    clpipe.write("p.yaml", counting(2))
+    (clpipe.path / "link").symlink_to(clpipe.write("p.yaml", counting(2)))
     outcome = clpipe(*words.split(), status=2)
     assert message in outcome.err
     assert outcome.out == ""
@@ -61,6 +63,13 @@ def test_a_folder_gives_its_pipelines_once_each_in_order(clpipe):
     (clpipe.path / "deep/loop").symlink_to(clpipe.path)
     cases = clpipe.run(".", "./a.yaml", "deep").cases
     assert [case["file"] for case in cases] == ["a.yaml", "b.yml", "deep/er/c.yaml"]
+
+
+def test_a_path_may_be_named_like_a_command(clpipe):
+    for name in ["check/a.yaml", "report/b.yaml", "-c.yaml"]:
+        clpipe.write(name, PASSES)
+    assert clpipe("run", "--list", "check", "report").out == "a\nb\n"
+    assert clpipe("run", "--list", "--", "-c.yaml").out == "-c\n"
 
 
 def test_what_is_broken_is_an_error_case_and_stops_nothing(clpipe):

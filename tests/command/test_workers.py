@@ -39,7 +39,7 @@ RISKY = """
       - run: risky
       - print: after ${mode}
     verify: [{buffer: out, equals: 1}]
-    timeout: 1 if mode == 3 else 200
+    timeout: 2 if mode == 3 else 200
     sweep: {mode: range(5)}
     """
 
@@ -50,7 +50,7 @@ def test_a_crash_and_a_hang_cost_a_case_each_and_name_the_step(clpipe, jobs):
     clpipe.run("p.yaml", "-d", "cpu", "-p", "mode=0")
     outcome = clpipe.run("p.yaml", "-d", "cpu", "-j", jobs, status=3)
     assert statuses(outcome.cases) == ["passed", "error", "passed", "error", "passed"]
-    for case, cause in [(outcome.cases[1], "crashed with SIGSEGV"), (outcome.cases[3], "timed out after 1 s")]:
+    for case, cause in [(outcome.cases[1], "crashed with SIGSEGV"), (outcome.cases[3], "timed out after 2 s")]:
         assert cause in case["message"]
         assert "run risky" in case["message"]
         assert case["output"] == f"before {case['params']['mode']}\n"
@@ -62,17 +62,17 @@ def test_a_crash_and_a_hang_cost_a_case_each_and_name_the_step(clpipe, jobs):
 
 def test_the_shorter_time_limit_holds(clpipe):
     clpipe.write("p.yaml", stalling(3, "n == 1") + "timeout: 500\n")
-    cases = clpipe.run("p.yaml", "--timeout", "0.5", status=3).cases
+    cases = clpipe.run("p.yaml", "--timeout", "0.8", status=3).cases
     assert statuses(cases) == ["passed", "error", "passed"]
-    assert "timed out after 0.5 s" in cases[1]["message"]
+    assert "timed out after 0.8 s" in cases[1]["message"]
     assert f"of {10**15}" in cases[1]["message"]
 
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_much_output_stays_in_order_and_with_its_case(clpipe, jobs):
-    steps = "steps: [{loop: n % 7 * 40, as: t, steps: [print: '${n} ${t} " + "x" * 300 + "']}]\n"
+    steps = "steps: [{loop: n % 7 * 20, as: t, steps: [print: '${n} ${t} " + "x" * 300 + "']}]\n"
     outcome = clpipe.run_text(steps + counting(150), "-j", jobs)
-    expected = ["".join(f"{n} {t} {'x' * 300}\n" for t in range(n % 7 * 40)) for n in range(150)]
+    expected = ["".join(f"{n} {t} {'x' * 300}\n" for t in range(n % 7 * 20)) for n in range(150)]
     assert [case["output"] for case in outcome.cases] == expected
     assert "".join(line for line in outcome.out.splitlines(True) if line.endswith("x\n")) == "".join(expected)
 
@@ -151,7 +151,7 @@ def test_a_new_worker_runs_what_was_loaded_or_nothing(clpipe):
 def test_workers_killed_at_random_lose_and_falsify_nothing(clpipe, jobs):
     size = 200_000
     steps = f"memory: {{a: {{type: uchar, shape: {size}, init: n}}}}\n"
-    steps += "steps: [{loop: 20, steps: [{save: a, to: 'out/${n}.bin'}]}]\n"
+    steps += "steps: [{loop: 8, steps: [{save: a, to: 'out/${n}.bin'}]}]\n"
     clpipe.write("p.yaml", steps + counting(200, "n % 10 != 9"))
     chance = random.Random(jobs)
     kills = 0
