@@ -67,6 +67,12 @@ void declare_timeout(Options& options, double& seconds, const std::string& help)
       help);
 }
 
+void declare_preprocessor(Options& options, BareSource& source) {
+  options.values(
+      "-D,--define", "NAME[=TEXT]", [&](const std::string& text) { source.define(text); }, "Define a macro");
+  options.values("-I,--include-dir", "FOLDER", source.include_dirs, "Look for headers here too");
+}
+
 void declare_reports(Options& options, ReportFiles& reports) {
   options.group("Reports (- is standard output, and {shard} the shard's number)");
   for (const ReportFormat& format : report_formats()) {

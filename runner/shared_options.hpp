@@ -8,6 +8,7 @@
 #include "batch/batch_options.hpp"
 #include "command.hpp"
 #include "report/report_files.hpp"
+#include "tools/bare_source.hpp"
 
 namespace clpipe::core {
 
@@ -19,6 +20,8 @@ void declare_overrides(Options& options, std::vector<Override>& overrides);
 void declare_device(Options& options, std::string& spec);
 void declare_jobs(Options& options, size_t& jobs);
 void declare_timeout(Options& options, double& seconds, const std::string& help);
+/// `-D` and `-I`.
+void declare_preprocessor(Options& options, BareSource& source);
 /// One option for each report format.
 void declare_reports(Options& options, ReportFiles& reports);
 /// Everything that `run` takes, its paths too.

@@ -76,4 +76,10 @@ std::vector<size_t> choose_devices(const std::vector<DeviceInfo>& devices, std::
   return found;
 }
 
+size_t choose_one_device(const std::vector<DeviceInfo>& devices, std::string_view spec) {
+  const std::vector<size_t> found = choose_devices(devices, spec);
+  if (found.size() > 1) fail_input({}, "this command uses one device; name it with -d, in place of 'all'");
+  return found.front();
+}
+
 }  // namespace clpipe::core

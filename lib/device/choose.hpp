@@ -14,4 +14,7 @@ namespace clpipe::core {
 std::vector<size_t> choose_devices(const std::vector<DeviceInfo>& devices, std::string_view spec,
                                    size_t local_rank = 0);
 
+/// For a command that uses one device. `all` is an input error where there are several.
+size_t choose_one_device(const std::vector<DeviceInfo>& devices, std::string_view spec);
+
 }  // namespace clpipe::core

@@ -76,7 +76,7 @@ class ClDevice final : public Device {
   }
 
   BuildOutcome build(ProgramForm form, std::string_view bytes, const std::string& options) override {
-    return build_opencl_program(context_, device_, form, bytes, options);
+    return build_opencl_program(context_, device_, info_, form, bytes, options);
   }
 
  private:

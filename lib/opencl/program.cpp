@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
+#include "device/features.hpp"
 #include "opencl/objects.hpp"
 #include "opencl/quiet_compiler.hpp"
 
@@ -78,8 +79,11 @@ Parameter describe_parameter(const cl::Kernel& kernel, cl_uint index) {
 
 class ClProgram final : public Program {
  public:
-  ClProgram(cl::Context context, cl::Device device, cl::Program program)
-      : context_(std::move(context)), device_(std::move(device)), program_(std::move(program)) {}
+  ClProgram(cl::Context context, cl::Device device, cl::Program program, bool allows_variables)
+      : context_(std::move(context)),
+        device_(std::move(device)),
+        program_(std::move(program)),
+        allows_variables_(allows_variables) {}
 
   std::vector<Signature> signatures() const override {
     size_t count = 0;
@@ -112,7 +116,9 @@ class ClProgram final : public Program {
 
   bool has_variables() const override {
     size_t bytes = 0;
-    return program_.getBuildInfo(device_, query_variable_bytes, &bytes) == CL_SUCCESS && bytes > 0;
+    // Some drivers count constants too, so one that allows nothing else is not asked.
+    return allows_variables_ && program_.getBuildInfo(device_, query_variable_bytes, &bytes) == CL_SUCCESS &&
+           bytes > 0;
   }
 
   std::vector<uint64_t> evaluate(const std::string& name, size_t count) override {
@@ -151,6 +157,7 @@ class ClProgram final : public Program {
   cl::Context context_;
   cl::Device device_;
   cl::Program program_;
+  bool allows_variables_;
 };
 
 cl_program create_from_spirv(const cl::Context& context, const cl::Device& device, std::string_view bytes,
@@ -195,8 +202,9 @@ size_t ClKernel::own_local_memory() const {
   return *own_local_memory_;
 }
 
-BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& device, ProgramForm form,
-                                  std::string_view bytes, const std::string& options) {
+BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& device,
+                                  const DeviceInfo& info, ProgramForm form, std::string_view bytes,
+                                  const std::string& options) {
   std::optional<QuietCompiler> quiet;
   if (form != ProgramForm::binary) quiet.emplace();
   cl_int status = CL_SUCCESS;
@@ -213,8 +221,10 @@ BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& 
         outcome.bad_options || status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY;
     if (!refused) check_status(status, "clBuildProgram");
   }
-  if (status == CL_SUCCESS)
-    outcome.program = std::make_unique<ClProgram>(context, device, std::move(program));
+  if (status == CL_SUCCESS) {
+    outcome.program =
+        std::make_unique<ClProgram>(context, device, std::move(program), has_program_variables(info));
+  }
   return outcome;
 }
 

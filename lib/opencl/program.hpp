@@ -8,7 +8,8 @@
 
 namespace clpipe::core {
 
-BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& device, ProgramForm form,
-                                  std::string_view bytes, const std::string& options);
+BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& device,
+                                  const DeviceInfo& info, ProgramForm form, std::string_view bytes,
+                                  const std::string& options);
 
 }  // namespace clpipe::core

@@ -9,6 +9,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "device/features.hpp"
 #include "program/build_log.hpp"
 #include "program/c_text.hpp"
 #include "program/compile.hpp"
@@ -25,15 +26,12 @@ bool can_be_cached(const ProgramSource& source) {
   return source.gathered().is_complete && !source.mentions("__DATE__") && !source.mentions("__TIME__");
 }
 
-/// PoCL 3.1 compiles OpenCL C 2 though it does not claim to. It says nothing of the variables, and gives the
-/// same ones to every program that has the same text.
+/// Some drivers compile OpenCL C 2 though they do not claim to, and cannot be asked about its variables.
+/// PoCL 3.1 also gives the same ones to every program that has the same text.
 bool has_unreported_variables(const DeviceInfo& device, const GatheredSource& source) {
   const bool asks_for_them = source.options.find("-cl-std=CL2") != std::string::npos ||
                              source.options.find("-cl-std=CLC++") != std::string::npos;
-  if (!asks_for_them || device.c_version == 200 ||
-      device.extensions.contains("__opencl_c_program_scope_global_variables")) {
-    return false;
-  }
+  if (!asks_for_them || has_program_variables(device)) return false;
   const auto declares = [](const auto& part) { return declares_lasting_variable(part.unit.code()); };
   return std::ranges::any_of(source.pieces, declares) || std::ranges::any_of(source.headers, declares);
 }

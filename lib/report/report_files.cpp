@@ -72,11 +72,16 @@ void ReportFiles::protect(const std::filesystem::path& input) const {
 }
 
 std::vector<Message> ReportFiles::write(const RunResult& run) const {
+  return write_each([&](const ReportFormat& format, AtomicFile& file) { format.write(run, file); });
+}
+
+std::vector<Message> ReportFiles::write_each(
+    FunctionRef<void(const ReportFormat&, AtomicFile&)> write_one) const {
   std::vector<Message> errors;
   for (const Wanted& wanted : wanted_) {
     try {
       AtomicFile file(wanted.path);
-      wanted.format->write(run, file);
+      write_one(*wanted.format, file);
       file.commit();
     } catch (const Error& error) {
       errors.push_back(Message::from(error.diagnostic()));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/function_ref.hpp"
 #include "report/terminal.hpp"
 #include "result/result.hpp"
 
@@ -35,6 +36,8 @@ class ReportFiles {
   void protect(const std::filesystem::path& input) const;
   /// Writes each that it can, and returns the errors of the others.
   std::vector<Message> write(const RunResult& run) const;
+  /// Likewise for a command whose result is of another kind.
+  std::vector<Message> write_each(FunctionRef<void(const ReportFormat&, AtomicFile&)> write_one) const;
 
  private:
   struct Wanted {

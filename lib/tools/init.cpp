@@ -1,0 +1,96 @@
+#include "tools/init.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "device/choose.hpp"
+#include "opencl/devices.hpp"
+#include "program/c_text.hpp"
+#include "tools/init_draft.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// The define that a build error asks for, where the name looks like one that a host is meant to supply.
+std::optional<std::pair<std::string, std::string>> missing_define(std::string_view message) {
+  const std::string name(leading_word(message.substr(message.find('\'') + 1)));
+  const bool has_no_lower_case = std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+  const bool is_slip = !has_no_lower_case &&
+                       (message.find("did you mean") != std::string_view::npos ||
+                        !nearest(name, {"float", "double", "short", "uchar", "ushort", "ulong"}).empty());
+  if (message.starts_with("unknown type name") && !is_slip) return std::pair(name, "float");
+  if (message.starts_with("use of undeclared identifier") && has_no_lower_case) return std::pair(name, "16");
+  return std::nullopt;
+}
+
+/// Adds what it guesses to `draft`. If guesses do not mend the source, its first error stands.
+std::shared_ptr<BuiltProgram> build_with_guesses(ProgramLibrary& library, DraftOptions& draft) {
+  constexpr size_t most_guesses = 32;
+  std::optional<Diagnostic> first_error;
+  std::shared_ptr<BuiltProgram> program;
+  while (true) {
+    Diagnostics found;
+    if (found.attempt([&] { program = library.get(draft.source.spec(), found).program; })) return program;
+    const Diagnostic error = found.sorted().front();
+    if (!first_error) first_error = error;
+    const auto guess = missing_define(error.message);
+    if (!guess || draft.guessed.size() == most_guesses || !draft.guessed.insert(guess->first).second) break;
+    draft.source.defines.push_back(*guess);
+  }
+  if (!draft.guessed.empty())
+    first_error->notes.emplace_back("give the types and constants that it needs with -D NAME=TEXT");
+  throw Error(Fault::input, *first_error);
+}
+
+/// A pipeline's paths count from its own folder. Where standard output goes to a file in another folder than
+/// the working one, absolute paths hold wherever the text ends up.
+void rebase_paths(BareSource& source, const std::filesystem::path& output) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  const fs::path redirected = fs::read_symlink("/proc/self/fd/1", unknown);
+  const bool goes_elsewhere =
+      fs::is_regular_file(redirected, unknown) && !fs::equivalent(redirected.parent_path(), ".", unknown);
+  const auto rebase = [&](std::string& path) {
+    if (!output.empty()) {
+      if (fs::path(path).is_relative()) path = fs::proximate(path, fs::absolute(output).parent_path());
+    } else if (goes_elsewhere) {
+      path = fs::absolute(path);
+    }
+  };
+  std::ranges::for_each(source.files, rebase);
+  std::ranges::for_each(source.include_dirs, rebase);
+}
+
+}  // namespace
+
+void run_init(const InitOptions& options, Console& console) {
+  if (std::error_code ignored; std::filesystem::exists(options.output, ignored)) {
+    fail_input({}, fmt::format("'{}' exists; remove it, or give -o another name", options.output));
+  }
+  const auto device = open_opencl_device(choose_one_device(list_opencl_devices(), options.device));
+  ProgramLibrary library(*device, true);
+  DraftOptions draft{.source = options.source, .golden = options.golden};
+  const std::shared_ptr<BuiltProgram> program = build_with_guesses(library, draft);
+  if (program->signatures().empty()) {
+    fail_input({}, fmt::format("'{}' has no kernel; name a file of helpers before the file that uses them",
+                               options.source.files.back()));
+  }
+  for (const auto& [name, text] : draft.source.defines) {
+    if (!draft.guessed.contains(name)) continue;
+    const std::string message = fmt::format(
+        "the source does not define {0}, so it is taken to be {1}; -D {0}=... sets it", name, text);
+    console.terminal().diagnostic(Diagnostic{.severity = Severity::warning, .message = message}.render());
+  }
+  rebase_paths(draft.source, options.output);
+  const std::string text = draft_pipeline(*program, draft);
+  if (options.output.empty()) {
+    console.terminal().verbatim(text);
+  } else {
+    write_file(options.output, text);
+  }
+}
+
+}  // namespace clpipe::core

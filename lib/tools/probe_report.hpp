@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "report/terminal.hpp"
+#include "tools/probe_kernel.hpp"
+
+namespace clpipe::core {
+
+struct ProbeRow {
+  std::string file;
+  /// Empty for a file that does not build.
+  std::string kernel;
+  ProbeFinding finding;
+
+  /// `k.cl: scale`.
+  std::string label() const { return kernel.empty() ? file : file + ": " + kernel; }
+};
+
+struct ProbeReport {
+  std::string device;
+  size_t size = 0;
+  std::vector<ProbeRow> rows;
+};
+
+/// One line, whose label is padded to `label_width` characters.
+void show_probe_row(const ProbeRow& row, size_t label_width, Terminal& terminal);
+/// `2 ok, 1 no output`.
+std::string probe_summary(const ProbeReport& report);
+std::string probe_json(const ProbeReport& report);
+std::string probe_csv(const ProbeReport& report);
+
+}  // namespace clpipe::core
