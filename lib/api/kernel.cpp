@@ -122,8 +122,9 @@ struct Kernel::State {
       kernel->set_buffer(index, storage.argument(storage.all()).buffer);
       storage.note_device_use(storage.all(), argument.use_ != Argument::Use::in);
     }
-    device->queues.submit({}, {},
-                          [&](core::Queue& queue, core::Token* done) { queue.launch(*kernel, size, done); });
+    device->queues.submit({}, {}, [&](core::Queue& queue, core::Token* done) {
+      core::launch_or_explain(queue, *kernel, size, done, device->device->info());
+    });
   }
 
   std::shared_ptr<detail::DeviceState> device;

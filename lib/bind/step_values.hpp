@@ -20,6 +20,11 @@ void check_whole_groups(size_t global, size_t local, const Location& where);
 void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
                          const DeviceInfo& device);
 
+/// If the device refuses the launch, names the kernel's own limit where that is the cause. That limit is not
+/// tested beforehand: NVIDIA's driver says 256 for kernels that it runs with 1,024.
+void launch_or_explain(Queue& queue, Kernel& kernel, const LaunchSize& size, Token* done,
+                       const DeviceInfo& device);
+
 /// The largest value that a parameter can take in this way is a `long16`.
 constexpr size_t largest_value_argument = 128;
 void encode_value(const Argument& argument, Context& context, std::byte* out);

@@ -14,6 +14,7 @@ namespace clpipe::core {
 Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool feeds)
     : step_(step),
       workspace_(workspace),
+      device_(workspace.runtime().device().info()),
       kernel_(step.program->make_kernel(*step.signature)),
       command_{Submission::Sort::launch, step.kernel, 0, feeds},
       has_fixed_size_(has_fixed_size(step)) {
@@ -67,7 +68,7 @@ bool Launcher::prepare() {
   if (set_locals() || is_reshaped) {
     size_t local_bytes = 0;
     for (const LocalSlot& slot : locals_) local_bytes += slot.bytes;
-    check_launch_limits(size_, local_bytes, *kernel_, workspace_.runtime().device().info());
+    check_launch_limits(size_, local_bytes, *kernel_, device_);
   }
   for (Binding& binding : bindings_) locate(binding);
   for (const auto& [first, second] : aliases_) {
@@ -109,7 +110,7 @@ bool Launcher::set_locals() {
     const size_t bytes = evaluate_local_bytes(*slot.local, workspace_);
     if (std::exchange(slot.bytes, bytes) == bytes) continue;
     // Past the limit a driver may refuse the argument itself, with less to say than check_launch_limits.
-    if (bytes <= workspace_.runtime().device().info().local_memory) kernel_->set_local(slot.index, bytes);
+    if (bytes <= device_.local_memory) kernel_->set_local(slot.index, bytes);
     changed = true;
   }
   return changed;
@@ -118,8 +119,7 @@ bool Launcher::set_locals() {
 void Launcher::locate(Binding& binding) {
   const RegionFormula& region = binding.memory->region;
   if (is_first_ || !binding.is_fixed) {
-    binding.bytes =
-        evaluate_argument_bytes(*binding.memory, workspace_, workspace_.runtime().device().info().alignment);
+    binding.bytes = evaluate_argument_bytes(*binding.memory, workspace_, device_.alignment);
   }
   binding.storage = &workspace_.storage(region);
   if (!region.is_sorted()) return;
@@ -152,8 +152,9 @@ void Launcher::submit() {
     command_.bytes += binding.bytes.size() * (writes ? 2 : 1);
     ++touch;
   }
-  workspace_.queues().submit(command_, touches_,
-                             [&](Queue& queue, Token* done) { queue.launch(*kernel_, size_, done); });
+  workspace_.queues().submit(command_, touches_, [&](Queue& queue, Token* done) {
+    launch_or_explain(queue, *kernel_, size_, done, device_);
+  });
 }
 
 bool Launcher::has_finite_values() const {

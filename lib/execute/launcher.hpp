@@ -59,6 +59,7 @@ class Launcher {
 
   const LaunchStep& step_;
   Workspace& workspace_;
+  const DeviceInfo& device_;
   std::unique_ptr<Kernel> kernel_;
   Submission command_;
   LaunchSize size_;
