@@ -29,3 +29,7 @@ option(CLPIPE_FUZZ "Build the libFuzzer targets in tests/fuzz (needs Clang)" OFF
 if(CLPIPE_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,175 @@
+"""What is measured, against what, and the targets."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import inputs
+from figures import MEBIBYTE, Figure
+from harness import Harness, Sample, Side
+
+CPP = "C++ host"
+NUMPY = "pyopencl, NumPy"
+PAST_START_UP = ("init", "steps", "verify")
+# Ten times the size may cost this many times as much, and still count as linear.
+LINEAR = 12
+
+Row = Callable[[Harness], Iterator[Figure]]
+
+
+def sized(bench: Harness, pipeline: str, *phases: str) -> Side:
+    return lambda n: bench.clpipe(pipeline, phases=phases, n=n)
+
+
+def swept(bench: Harness, pipeline: str) -> Side:
+    return lambda n: bench.clpipe(pipeline, cases=n, n=n)
+
+
+def on_cpu(bench: Harness, target: float) -> float | None:
+    """A GPU's driver takes so long to start that a whole process has no target there."""
+    return target if bench.device["is_cpu"] else None
+
+
+def launch_loop(mode: str, work: str, target: float, bench: Harness) -> Iterator[Figure]:
+    n = bench.size(200_000, 200)
+    sides = (sized(bench, f"{mode}.yaml", "steps"), n), (partial(bench.cpp_host, mode), n)
+    ours, theirs = bench.race(*sides, warm_size=100)
+    yield Figure(f"a launch, of {n:,} {work}", ours.inner / n, theirs.inner / n, CPP, target=target)
+
+
+def start_up(bench: Harness) -> Iterator[Figure]:
+    ours, theirs = bench.race((sized(bench, "launches.yaml"), 1), (partial(bench.cpp_host, "launches"), 1))
+    yield Figure("one launch, whole process", ours.whole, theirs.whole, CPP, target=on_cpu(bench, 0.7))
+
+
+def formula(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(2**25, 2**12)
+    ours, theirs = bench.race((sized(bench, "formula.yaml"), n), (partial(bench.numpy_host, "formula"), n))
+    work = f"init, add, check {n:,} floats, whole process"
+    yield Figure(work, ours.whole, theirs.whole, NUMPY, "faster", on_cpu(bench, 4))
+
+
+def formula_gpu(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(2**28, 2**12)
+    sides = (sized(bench, "formula.yaml", *PAST_START_UP), n), (partial(bench.numpy_host, "formula"), n)
+    ours, theirs = bench.race(*sides)
+    yield Figure(f"init, add, check {n:,} floats, start-up aside", ours.inner, theirs.inner, NUMPY, "faster", 100)
+
+
+def streams(bench: Harness) -> Iterator[Figure]:
+    def side(overlap: str) -> Side:
+        return lambda n: bench.clpipe("streams.yaml", phases=("steps",), n=n, overlap=overlap)
+
+    n = bench.size(2000, 4)
+    two, one = bench.race((side("true"), n), (side("false"), n), warm_size=2)
+    yield Figure(f"two streams of {n:,} small kernels", two.inner, one.inner, "one stream", "faster", 1.9)
+
+
+def round_trip(bench: Harness, run: Callable[[Path, Path], Sample]) -> Side:
+    def side(n: int) -> Sample:
+        source, target = bench.scratch / f"{n}.npy", bench.scratch / "out.npy"
+        if not source.exists():
+            inputs.write_npy(source, n)
+        sample = run(source, target)
+        inputs.require_bumped(target, n)
+        target.unlink()
+        return sample
+
+    return side
+
+
+def clpipe_round_trip(bench: Harness) -> Side:
+    def run(source: Path, target: Path) -> Sample:
+        return bench.clpipe("npy.yaml", phases=PAST_START_UP, checked=False, input=source, output=target)
+
+    return round_trip(bench, run)
+
+
+def npy(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(2**28, 2**18)
+    peer = round_trip(bench, partial(bench.numpy_host, "npy"))
+    ours, theirs = bench.race((clpipe_round_trip(bench), n), (peer, n), warm_size=1024)
+    work = f"a .npy of {4 * n // MEBIBYTE:,} MiB there and back"
+    yield Figure(f"{work}, start-up aside", ours.inner, theirs.inner, NUMPY, "faster", 2)
+    yield Figure(f"{work}, whole process", ours.whole, theirs.whole, NUMPY, "faster")
+
+
+def sizes(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(100, 2)
+    ours, theirs = bench.race((swept(bench, "sizes.yaml"), n), (partial(bench.cpp_host, "sizes"), n))
+    yield Figure(f"{n} work-group sizes, whole process", ours.whole, theirs.whole, CPP, target=on_cpu(bench, 1.5))
+
+
+def memory(bench: Harness) -> Iterator[Figure]:
+    n, side = bench.size(3_000_000, 3000), sized(bench, "launches.yaml")
+    many, few = bench.race((side, n), (side, 1000), warm_size=1, least_rounds=1)
+    work = f"peak memory, {n:,} launches"
+    yield Figure(work, many.memory, few.memory, "1,000 launches", "more", 20 * MEBIBYTE, "bytes")
+
+
+def cases(bench: Harness) -> Iterator[Figure]:
+    few = bench.size(10_000, 20)
+    many = 10 * few
+    ours, peer = swept(bench, "cases.yaml"), partial(bench.cpp_host, "cases")
+    entries = (ours, few), (peer, few), (ours, many), (peer, many)
+    our_few, their_few, our_many, their_many = bench.race(*entries, warm_size=2, least_rounds=1)
+    yield Figure(f"a case, of {many:,}", our_many.whole / many, our_few.whole / few, f"{few:,} cases", target=1.2)
+    yield Figure(f"peak memory, {many:,} cases", our_many.memory, 300 * MEBIBYTE, "the limit", target=1, unit="bytes")
+    our_cost = (our_many.whole - our_few.whole) / (many - few)
+    their_cost = (their_many.whole - their_few.whole) / (many - few)
+    yield Figure("one more case", our_cost, their_cost, CPP, target=2)
+
+
+def growth(bench: Harness, side: Side, what: str, large: int) -> Iterator[Figure]:
+    """Start-up hides a part of any growth, so the last figure leaves out what size 1 takes."""
+    peer = "a tenth of it"
+    floor, small, big = bench.race((side, 1), (side, large // 10), (side, large), least_rounds=1, seconds=2)
+    yield Figure(f"{large:,} {what}, whole process", big.whole, small.whole, peer, target=LINEAR)
+    yield Figure(f"{large:,} {what}, peak memory", big.memory, small.memory, peer, target=LINEAR, unit="bytes")
+    yield Figure(f"{large:,} {what}, less the time of 1", big.whole - floor.whole, small.whole - floor.whole, peer)
+
+
+def grow_launches(bench: Harness) -> Iterator[Figure]:
+    return growth(bench, sized(bench, "swap.yaml"), "launches", bench.size(200_000, 200))
+
+
+def grow_formula(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(2**28 if bench.device["is_gpu"] else 2**25, 2**12)
+    return growth(bench, sized(bench, "formula.yaml"), "floats", n // 2560 * 2560)
+
+
+def grow_npy(bench: Harness) -> Iterator[Figure]:
+    return growth(bench, clpipe_round_trip(bench), "uints in a .npy", bench.size(10 * 2**22, 2560))
+
+
+def grow_input(what: str, write: Callable[[Path, int], Iterator[str]], large: int, bench: Harness) -> Iterator[Figure]:
+    def side(n: int) -> Sample:
+        path = bench.scratch / f"{what}-{n}.yaml"
+        if not path.exists():
+            with path.open("w", encoding="utf-8") as file:
+                file.writelines(write(bench.scratch, n))
+        return bench.clpipe(path, cases=n if write is inputs.many_documents else 1)
+
+    return growth(bench, side, what, bench.size(large, 100))
+
+
+ROWS: dict[str, Row] = {
+    "launches": partial(launch_loop, "launches", "alike", 1.03),
+    "swap": partial(launch_loop, "swap", "with a swap and a variable", 1.05),
+    "start-up": start_up,
+    "formula": formula,
+    "formula-gpu": formula_gpu,
+    "streams": streams,
+    "npy": npy,
+    "sizes": sizes,
+    "memory": memory,
+    "cases": cases,
+    "grow-launches": grow_launches,
+    "grow-formula": grow_formula,
+    "grow-npy": grow_npy,
+    "grow-steps": partial(grow_input, "steps", inputs.many_steps, 10_000),
+    "grow-buffers": partial(grow_input, "buffers", inputs.many_buffers, 10_000),
+    "grow-documents": partial(grow_input, "documents", inputs.many_documents, 10_000),
+    "grow-cells": partial(grow_input, "table cells", inputs.many_cells, 10**7),
+}
+GPU_ROWS = {"formula-gpu", "streams", "npy"}
