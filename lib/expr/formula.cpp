@@ -75,6 +75,10 @@ std::optional<Number> Formula::constant() const {
 Number Formula::evaluate(Context& context) const {
   const Node& root = (*tree_)[tree_->root];
   if (root.known) return {root.kind, root.bits};
+  if (root.op == Op::variable) {
+    const Number value = context.variable(root.index, root.where);
+    if (value.kind == root.kind) return value;
+  }
   Evaluation evaluation(*tree_, context);
   return {root.kind, ScalarEvaluator(evaluation).value(tree_->root)};
 }

@@ -8,7 +8,6 @@
 #include "expr/formula.hpp"
 
 namespace clpipe::core {
-namespace {
 
 /// A region in `print`, or one field of each of its elements.
 class ShownRegion {
@@ -80,6 +79,8 @@ class ShownRegion {
   /// How much of each slot's path the user spelled.
   size_t path_length_;
 };
+
+namespace {
 
 bool names_buffer(const Expression& expression, Scope& scope) {
   const Expression* base = &expression;

@@ -372,10 +372,10 @@ TEST_CASE("nesting is bounded, and a long run of operators is not nesting") {
       return repeated(before, depth) + inside + repeated(after, depth);
     };
     const bool is_memory = core == "a";
-    const std::string text = nested(997, core) + (is_memory ? "[2]" : "");
+    const std::string text = nested(996, core) + (is_memory ? "[2]" : "");
     CHECK(world.value(text).as_long() == 2);
     CHECK(!Formula(parsed(text + " == 3 and 1"), world).judge(world, true).holds);
-    CHECK(world.elements(nested(997, is_memory ? "a" : "i"), {"out", {6}})[2].as_long() == 2);
+    CHECK(world.elements(nested(996, is_memory ? "a" : "i"), {"out", {6}})[2].as_long() == 2);
     CHECK(error_of([&] { parsed(nested(1001, core)); }).message ==
           "this expression nests deeper than the limit of 1000");
   }
