@@ -45,6 +45,7 @@ const std::vector<const Section*>& sections_in(std::string_view form);
 
 /// Of a key with this name in any section.
 bool is_any_key(std::string_view name);
+/// Text that may hold anything, which a path does not.
 bool takes_text(std::string_view name);
 bool takes_list(std::string_view name);
 

@@ -51,7 +51,9 @@ void TrapScanner::quoted(bool in_flow) {
     const size_t indent = column_of(skip_blanks(open - column_of(open)));
     const auto continues = [&](size_t start) {
       const bool is_entry = is_dash(start) || at(start) == '{' || is_colon(word_end(start));
-      return is_inside_block(start) && !(in_flow && is_entry && column_of(start) <= indent);
+      const bool follows_comma = at(text_.find_last_not_of(" \t\n", start - 1)) == ',';
+      return is_inside_block(start) &&
+             !(in_flow && is_entry && (follows_comma || column_of(start) <= indent));
     };
     const size_t second_line = text_.find_first_not_of(" \t\n", line_end(open));
     if (continues(second_line)) close = closing_quote(open, false);

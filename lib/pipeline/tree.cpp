@@ -20,6 +20,16 @@ constexpr std::string_view white_space = " \t\n";
 
 bool is_merge_key(const YamlNode& key) { return key.is_plain && key.text() == "<<"; }
 
+/// For `\_` and `\N`, the parser gives only the second byte of the character.
+std::string with_whole_escapes(std::string_view value) {
+  std::string text;
+  for (size_t at = first_invalid_utf8(value); at != std::string_view::npos; at = first_invalid_utf8(value)) {
+    text.append(value.substr(0, at)).append({'\xc2', value[at]});
+    value.remove_prefix(at + 1);
+  }
+  return text.append(value);
+}
+
 /// Makes one document's nodes from the parser's events.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -72,7 +82,7 @@ class TreeBuilder final : public YAML::EventHandler {
     const size_t start = value_start(mark, tag, anchor);
     YamlNode& node =
         make(scan_.spoiled.contains(start) ? YamlNode::Form::spoiled : YamlNode::Form::scalar, start, 0);
-    node.source.text = value;
+    node.source.text = tag == "?" ? value : with_whole_escapes(value);
     node.is_plain = tag == "?";
     node.source.where = node.is_plain ? unmask(node.source.text, start) : inside_of(start);
     finish({&node, {1, value.size()}, 0, anchor});
@@ -281,6 +291,10 @@ class TreeBuilder final : public YAML::EventHandler {
       mistakes_.error(place(std::min(text_.rfind('\\', offset - 1), offset), 2),
                       "between double quotes a backslash starts an escape, and this is none",
                       {"use single quotes, or write the backslash twice"});
+    } else if (thrown.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
+      mistakes_.error(
+          place(std::min(text_.rfind('\\', offset - 1), offset), 2), "this escape is not a whole character",
+          {"write the character itself, or \\U and its eight digits in place of JSON's pair of \\u"});
     } else {
       mistakes_.error(place(offset, 1), "this is not valid YAML: " + thrown.msg);
     }

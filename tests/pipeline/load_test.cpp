@@ -77,6 +77,7 @@ TEST_CASE("text arrives as it was written") {
       {"- print: >-\n    \"a: [b\n    # c", "\"a: [b # c"},
       {"- print: |\n    a\n    \tb\n\n      c\n", "a\n\tb\n\n  c\n"},
       {"- print:\n    below", "below"},
+      {R"(- print: "\_\xe9\u6c34")", "\u00a0é水"},
       {"-\tprint:\ttabs\t\n\t\n", "tabs"},
       {"- {print: f(a, b) → 水}", "f(a, b) → 水"},
       {"- {print: 1) first :(}", "1) first :("},
