@@ -56,7 +56,8 @@ void TrapScanner::line() {
   skip_anchor();
   key_ = trim(spelled(at_, colon));
   keep_null_as_text(at_, at_ + key_.size());
-  check_typographic_quotes(at_, at_ + key_.size());
+  if (key_.empty()) give_up({colon, colon + 1, "a key is missing before this ':'"});
+  check_start(at_, at_ + key_.size());
   for (at_ = colon + 1; at(at_) == ' ' || at(at_) == '\t'; ++at_) scan_.masked[at_] = ' ';
   value(true);
 }

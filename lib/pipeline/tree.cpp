@@ -44,6 +44,7 @@ class TreeBuilder final : public YAML::EventHandler {
       while (parser.HandleNextDocument(*this)) {
       }
       if (root_ != nullptr) return root_;
+      mistakes_.error(place(begin_, 1), "YAML finds no value in this document");
     } catch (const YAML::Exception& thrown) {
       explain(thrown);
     }
