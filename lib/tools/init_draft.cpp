@@ -164,12 +164,26 @@ class Draft {
         return parameter.size != 0 ? "{local: 256}" : "{local_bytes: 4096}";
       case Parameter::Form::global_pointer:
       case Parameter::Form::constant_pointer:
-        return add_buffer(signature, parameter, grid.extents(grid.rank), grid);
+        return add_buffer(signature, parameter, shape_for(signature, parameter, grid), grid);
       case Parameter::Form::value: break;
     }
     if (!parameter.type) return fmt::format("\"{}[0]\"", add_buffer(signature, parameter, "1", grid));
     if (is_real(parameter.type->scalar())) return "0.5";
     return size_of(parameter.type->scalar()) > 1 && sounds_like_a_size(parameter.name) ? grid.side : "1";
+  }
+
+  /// A buffer gets room to spare unless each item keeps to its own element, so that a first run does not
+  /// crash.
+  std::string shape_for(const Signature& signature, const Parameter& parameter, const Grid& grid) const {
+    const BufferReach reach = buffer_reach(program_.source(), signature.name, parameter.name);
+    std::vector<std::string> extents(grid.rank, grid.side);
+    const bool is_scarce = parameter.form == Parameter::Form::constant_pointer;
+    if (reach == BufferReach::rows && grid.rank == 1 && !is_scarce) {
+      extents.push_back(grid.side);
+    } else if (reach != BufferReach::own_element && !is_scarce) {
+      extents[0] = "16 * " + grid.side;
+    }
+    return yaml_list(extents);
   }
 
   /// Integers are safe as indices.

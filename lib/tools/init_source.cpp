@@ -56,6 +56,22 @@ std::string_view members_of(const ProgramSource& source, std::string_view type_n
   return {};
 }
 
+/// Whether `text` is `get_global_id(0)`, or a name that the body or a macro sets to that.
+bool is_item_id(const ProgramSource& source, std::string_view body, std::string_view text) {
+  constexpr std::string_view id = "get_global_id(0)";
+  if (text == id) return true;
+  if (const size_t at = find_word(body, text); at != nowhere && leading_word(text) == text) {
+    const std::string_view rest = trim(body.substr(at + text.size()));
+    if (rest.starts_with('=')) return trim(rest.substr(1, rest.find_first_of(",;") - 1)) == id;
+  }
+  for (const std::string_view code : code_of_units(source)) {
+    for (const Directive& directive : directives_of(code)) {
+      if (leading_word(directive.rest) == text && trim(directive.rest.substr(text.size())) == id) return true;
+    }
+  }
+  return false;
+}
+
 /// `mass` or `links[4]`.
 std::optional<Field> field_from(std::string_view declarator, const Type& type) {
   Field field{std::string(leading_word(declarator)), type};
@@ -79,6 +95,19 @@ size_t dimensions_used(const ProgramSource& source, const std::string& kernel) {
 
 bool kernel_mentions(const ProgramSource& source, const std::string& kernel, std::string_view word) {
   return has_word(body_of(source, kernel), word);
+}
+
+BufferReach buffer_reach(const ProgramSource& source, const std::string& kernel,
+                         const std::string& parameter) {
+  const std::string_view body = body_of(source, kernel);
+  BufferReach reach = BufferReach::own_element;
+  for (size_t at = find_word(body, parameter); at != nowhere; at = find_word(body, parameter, at + 1)) {
+    const std::string_view rest = trim(body.substr(at + parameter.size()));
+    const std::string_view subscript = rest.starts_with('[') ? trim(rest.substr(1, rest.find(']') - 1)) : "";
+    if (subscript.find('*') != nowhere) return BufferReach::rows;
+    if (subscript.empty() || !is_item_id(source, body, subscript)) reach = BufferReach::unknown;
+  }
+  return reach;
 }
 
 std::optional<Type> declared_struct(BuiltProgram& program, const Parameter& parameter) {

@@ -35,9 +35,8 @@ EVERY_FORM = """
 
 
 @pytest.mark.parametrize("files", KERNEL_FILES, ids=lambda files: files[-1].name)
-def test_every_example_kernel_gets_a_pipeline_that_binds(clpipe, files):
-    clpipe.write("p.yaml", clpipe("init", *files).out)
-    assert "run " in clpipe("plan", "p.yaml").out
+def test_every_example_kernel_gets_a_pipeline_that_runs(clpipe, files):
+    assert clpipe.run_text(clpipe("init", *files).out).case["counts"]["launches"] >= 1
 
 
 def test_every_form_of_parameter_runs_and_becomes_a_regression_test(clpipe):
@@ -47,7 +46,8 @@ def test_every_form_of_parameter_runs_and_becomes_a_regression_test(clpipe):
     clpipe("init", *words, "--golden", "-o", "tests/p.yaml")
     text = (clpipe.path / "tests/p.yaml").read_text()
     assert 'Body: {struct: {pos: float3, id: int, links: "int[2]"}}' in text
-    assert "paint_flat: {type: double, shape: [side, side]" in text
+    assert "mix_up_in: {type: float, shape: n," in text
+    assert "paint_flat: {type: double, shape: [16 * side, side]," in text
     assert "# layered is left out" in text
 
     clpipe.run("tests/p.yaml", "--update")
