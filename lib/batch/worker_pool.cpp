@@ -38,6 +38,8 @@ struct WorkerPool::Worker {
   std::optional<size_t> setup_key;
   uint64_t replies = 0;
   double last_heard = steady_seconds();
+  /// Seconds that do not count against the task at hand.
+  double excused = 0;
   /// It has retired or been killed, and gets no more tasks.
   bool is_leaving = false;
   /// The task that it was killed for, and why.
@@ -138,6 +140,7 @@ void WorkerPool::wait() {
     if (worker) worker->process.watch(watched);
   }
   poll(watched.data(), watched.size(), tick_milliseconds);
+  excuse_absence();
   std::span<const pollfd> answers = watched;
   for (std::unique_ptr<Worker>& worker : workers_) {
     if (!worker) continue;
@@ -150,6 +153,17 @@ void WorkerPool::wait() {
     } else {
       bury(worker);
     }
+  }
+}
+
+/// While this process is suspended, or held up by a slow reader of its output, its workers are too.
+void WorkerPool::excuse_absence() {
+  constexpr double least_absence = 0.5;
+  const double now = steady_seconds();
+  const double absence = now - std::exchange(last_awake_, now);
+  for (const auto& worker : workers_) {
+    if (!worker || worker->queue.empty() || absence < least_absence) continue;
+    worker->excused += std::min(absence, now - worker->last_heard);
   }
 }
 
@@ -176,6 +190,7 @@ void WorkerPool::accept(Worker& worker, const ChannelFrame& frame) {
     worker.queue.pop_front();
     worker.hidden_files.clear();
     worker.last_heard = steady_seconds();
+    worker.excused = 0;
     ++worker.replies;
     --unanswered_;
     false_starts_ = 0;
@@ -202,7 +217,7 @@ void WorkerPool::enforce_time_limit(Worker& worker) const {
     const double own = activity.timeout;
     const double limit =
         own > 0 && (options_.timeout == 0 || own < options_.timeout) ? own : options_.timeout;
-    if (limit == 0 || now - activity.begun_at < limit) return;
+    if (limit == 0 || now - activity.begun_at < limit + worker.excused) return;
     worker.overdue = {worker.queue.front(), timeout_loss(activity, limit)};
   } else if (options_.timeout == 0 ||
              now - worker.last_heard < std::max(options_.timeout, least_seconds_to_start)) {

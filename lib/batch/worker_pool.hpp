@@ -68,6 +68,7 @@ class WorkerPool {
   void give(Worker& worker, size_t task);
   void take_back(Worker& worker);
   void wait();
+  void excuse_absence();
   void attend(Worker& worker);
   void accept(Worker& worker, const ChannelFrame& frame);
   void pass_on_output(Worker& worker, bool task_is_over);
@@ -90,6 +91,7 @@ class WorkerPool {
   /// Tasks that were sent to a worker which ended before it began them.
   std::set<size_t> returned_;
   size_t false_starts_ = 0;
+  double last_awake_ = steady_seconds();
   bool stopping_ = false;
 };
 

@@ -63,8 +63,9 @@ def test_ranks_on_one_node_take_its_devices_in_turn(clpipe):
     for rank in range(3):
         env = {"POCL_DEVICES": "basic basic", "OMPI_COMM_WORLD_LOCAL_RANK": str(rank)}
         devices = json.loads(clpipe("devices", "--json", env=env).out)["devices"]
-        twins = [device["index"] for device in devices if device["name"].startswith("basic")]
-        assert f"using device {twins[rank % 2]}:" in clpipe("run", "p.yaml", "-d", "basic", "-v", env=env).err
+        twin = [device for device in devices if device["platform"].startswith("Portable")][rank % 2]
+        log = clpipe("run", "p.yaml", "-d", twin["name"], "-v", env=env).err
+        assert f"using device {twin['index']}:" in log
 
 
 def test_a_shard_with_no_case_passes_and_a_broken_file_is_in_one(clpipe):

@@ -68,6 +68,14 @@ def test_the_shorter_time_limit_holds(clpipe):
     assert f"of {10**15}" in cases[1]["message"]
 
 
+def test_time_spent_waiting_for_a_reader_does_not_count(clpipe):
+    clpipe.write("p.yaml", f"steps: [{{loop: 500, steps: [print: {'x' * 1000}]}}]\n")
+    with started(clpipe, "p.yaml", "--timeout", 2) as process:
+        read_until(process, "x")
+        time.sleep(2.5)
+        assert "1 passed" in process.stdout.read()
+
+
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_much_output_stays_in_order_and_with_its_case(clpipe, jobs):
     steps = "steps: [{loop: n % 7 * 20, as: t, steps: [print: '${n} ${t} " + "x" * 300 + "']}]\n"
