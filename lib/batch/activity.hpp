@@ -75,6 +75,7 @@ class ActivityObserver : public Observer {
 
   void on_phase(Phase phase) override;
   void on_timeout(double seconds) override { activity_.timeout = seconds; }
+  void on_repetition() override { activity_.begun_at = steady_seconds(); }
   void on_step(const StepInfo& step) override { reach(step, false); }
   void on_launch(const StepInfo& step) override { reach(step, true); }
   void on_pass(uint64_t done, uint64_t passes) override;

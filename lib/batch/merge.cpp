@@ -11,6 +11,7 @@
 #include "batch/detail_budget.hpp"
 #include "batch/session.hpp"
 #include "batch/written_files.hpp"
+#include "report/bench.hpp"
 #include "result/json.hpp"
 
 namespace clpipe::core {
@@ -122,6 +123,7 @@ ExitStatus report_results(const std::vector<std::string>& paths, ReportFiles& re
     budget.trim(result);
     console.show(result);
   }
+  show_rankings(run, console);
   return publish(run, reports, console, exit_zero);
 }
 

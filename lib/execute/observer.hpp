@@ -26,6 +26,8 @@ class Observer {
   virtual void on_phase(Phase /*phase*/) {}
   /// The case has a `timeout` of its own, which is known before anything is built.
   virtual void on_timeout(double /*seconds*/) {}
+  /// The case is about to run once more, and has all of its time limit again.
+  virtual void on_repetition() {}
   /// Before each step or check that is not a loop, a group or streams. The device may still be at work on
   /// earlier steps, so `on_launch` tells which kernel was the last to be submitted.
   virtual void on_step(const StepInfo& /*step*/) {}

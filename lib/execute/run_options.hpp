@@ -14,7 +14,8 @@ struct RunOptions {
   bool host_checks = false;
   /// The result gets a Timeline.
   bool trace = false;
-  /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds.
+  /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds. `save` steps
+  /// do nothing.
   bool timing = false;
   /// Kernels are timed on the device, for Instance::kernel_times. This slows launches down.
   bool profile = false;

@@ -62,12 +62,12 @@ void ReportFiles::prepare(size_t shard, Terminal& terminal) {
   }
 }
 
-void ReportFiles::protect(const std::filesystem::path& input) const {
+void ReportFiles::protect(const std::filesystem::path& input, std::string_view role) const {
   for (const Wanted& wanted : wanted_) {
     std::error_code missing;
     if (!std::filesystem::equivalent(wanted.path, input, missing)) continue;
-    fail_input({}, fmt::format("--{} would replace the pipeline '{}'; give the report another name",
-                               wanted.format->name, input.string()));
+    fail_input({}, fmt::format("--{} would replace the {} '{}'; give the report another name",
+                               wanted.format->name, role, input.string()));
   }
 }
 

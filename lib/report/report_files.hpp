@@ -33,7 +33,7 @@ class ReportFiles {
   /// Puts the number in place of `{shard}`, and throws now if a path cannot be written or is given twice.
   void prepare(size_t shard, Terminal& terminal);
   /// Throws if a report would replace this file.
-  void protect(const std::filesystem::path& input) const;
+  void protect(const std::filesystem::path& input, std::string_view role = "pipeline") const;
   /// Writes each that it can, and returns the errors of the others.
   std::vector<Message> write(const RunResult& run) const;
   /// Likewise for a command whose result is of another kind.

@@ -136,6 +136,8 @@ void fields(auto& visit, BenchResult::KernelTiming& kernel) {
 void fields(auto& visit, BenchResult& bench) {
   visit("whole", bench.whole);
   visit("kernels", bench.kernels);
+  visit("flags", bench.flags);
+  visit("baseline", bench.baseline);
 }
 
 void fields(auto& visit, CaseResult& result) {

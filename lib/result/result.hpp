@@ -145,6 +145,10 @@ struct BenchResult {
 
   Timing whole;
   std::vector<KernelTiming> kernels;
+  /// The `-p` options that choose this case, quoted for a shell.
+  std::string flags;
+  /// `whole` of the same case in `--baseline`.
+  std::optional<Timing> baseline;
 };
 
 struct CaseResult {
