@@ -133,18 +133,21 @@ void Launcher::locate(Binding& binding) {
 }
 
 void Launcher::submit() {
+  for (Binding& binding : bindings_) {
+    binding.storage->send();
+    binding.renewals = binding.storage->limit_parts();
+  }
   command_.bytes = 0;
   Touch* touch = touches_.data();
   for (Binding& binding : bindings_) {
     Storage& storage = *binding.storage;
     const bool writes = binding.memory->writes;
-    storage.send();
-    if (binding.set_storage != &storage || binding.set_bytes != binding.bytes) {
-      Storage::Place place = storage.argument(binding.bytes);
-      kernel_->set_buffer(binding.index, place.buffer);
+    if (binding.set_storage != &storage || binding.set_bytes != binding.bytes ||
+        binding.set_renewals != binding.renewals) {
+      kernel_->set_buffer(binding.index, storage.argument(binding.bytes).buffer);
       binding.set_storage = &storage;
       binding.set_bytes = binding.bytes;
-      binding.part = std::move(place.part);
+      binding.set_renewals = binding.renewals;
       *touch = storage.touch(binding.bytes, writes);
       touch->name = binding.memory->region.buffer().name;
     }

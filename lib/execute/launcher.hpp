@@ -23,10 +23,11 @@ class Launcher {
     /// Of the next launch.
     Storage* storage = nullptr;
     Range bytes;
+    uint64_t renewals = 0;
     /// What the kernel object holds.
     const Storage* set_storage = nullptr;
     Range set_bytes;
-    std::shared_ptr<Buffer> part;
+    uint64_t set_renewals = 0;
     std::unique_ptr<Storage> sorted_copy;
   };
 

@@ -26,16 +26,7 @@ Storage::Storage(Device& device, Queues& queues, StorageSpec spec)
       size_(spec_.shape.count() * spec_.type.size()),
       shared_(device.info().shares_host_memory && !spec_.image && spec_.guard == 0) {}
 
-Storage::~Storage() {
-  if (!mapped_) return;
-  try {
-    queues_.current().unmap(*buffer_);
-    queues_.current().flush();
-  } catch (const Error&) {
-    // Nothing reads the buffer again, and the next command meets a broken device for itself.
-    return;
-  }
-}
+Storage::~Storage() { release_parts(); }
 
 std::byte* Storage::host() {
   if (!host_) host_ = allocate_host_memory(size_);
@@ -55,24 +46,33 @@ Buffer& Storage::device_buffer() {
   return *buffer_;
 }
 
-std::shared_ptr<Buffer> Storage::part(Range bytes) {
-  // A loop that slides a window along a buffer must not keep every part.
-  constexpr size_t most_parts = 256;
-  if (parts_.size() >= most_parts) parts_.clear();
-  std::shared_ptr<Buffer>& found = parts_[{bytes.begin, bytes.end}];
-  if (!found)
-    found = device_.make_part(device_buffer(), {spec_.guard + bytes.begin, spec_.guard + bytes.end});
-  return found;
+Buffer& Storage::part(Range bytes) {
+  for (const auto& [covered, made] : parts_) {
+    if (covered == bytes) return *made;
+  }
+  const Range guarded{spec_.guard + bytes.begin, spec_.guard + bytes.end};
+  return *parts_.emplace_back(bytes, device_.make_part(device_buffer(), guarded)).second;
+}
+
+void Storage::renew_parts() {
+  queues_.drain();
+  release_parts();
+  ++renewals_;
+}
+
+void Storage::release_parts() {
+  // NVIDIA's driver crashes unless parts that overlap go in the opposite order to their making.
+  while (!parts_.empty()) parts_.pop_back();
 }
 
 Storage::Place Storage::argument(Range bytes) {
   if (bytes.empty()) return {};
   if (bytes == all() && spec_.guard == 0) return {&device_buffer(), 0, bytes};
-  std::shared_ptr<Buffer> found = part(bytes);
-  return {found.get(), 0, bytes, std::move(found)};
+  return {&part(bytes), 0, bytes};
 }
 
 Storage::Place Storage::place(Range bytes) {
+  limit_parts();
   // Only separate parts may be written at once, so anything else counts as the whole buffer.
   if (queues_.size() > 1 && !spec_.image && bytes.begin % device_.info().alignment == 0)
     return argument(bytes);
@@ -157,9 +157,10 @@ void Storage::note_device_write(Range bytes) {
 void Storage::upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce) {
   const Place to = place(bytes);
   const Touch touches[] = {touch(to.touched, true)};
-  queues_.submit({Submission::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
-    queue.write(*to.buffer, {to.offset, to.offset + bytes.size()}, spec_.type.size(), produce, done);
-  });
+  queues_.submit(
+      {Submission::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
+        queue.write(*to.buffer, {to.offset, to.offset + bytes.size()}, spec_.type.size(), produce, done);
+      });
   queues_.note_finished();
   queues_.counts().bytes_to_device += bytes.size();
 }

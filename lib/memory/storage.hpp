@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
+
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "base/function_ref.hpp"
 #include "device/device.hpp"
@@ -36,8 +37,6 @@ class Storage {
     size_t offset = 0;
     /// What the command counts as touching.
     Range touched;
-    /// Keeps `buffer` alive, if it is a part.
-    std::shared_ptr<Buffer> part;
   };
 
   /// Allocates nothing yet. A size that the device cannot hold is found when it is first needed there.
@@ -66,6 +65,12 @@ class Storage {
   void send() {
     if (!sent_) send_now();
   }
+  /// A loop that slides a window along the buffer must not keep every part. Call this before asking for the
+  /// places of a command. Those from before it stay good for as long as it returns the same number.
+  uint64_t limit_parts() {
+    if (parts_.size() >= most_parts) renew_parts();
+    return renewals_;
+  }
   /// A buffer that starts at `bytes.begin`, which is aligned, for a kernel. Call `send` first.
   Place argument(Range bytes);
   /// For a fill, a copy or a transfer. Call `send` first, unless the command sets all of `bytes`.
@@ -87,9 +92,13 @@ class Storage {
   Buffer& with_guards() { return device_buffer(); }
 
  private:
+  static constexpr size_t most_parts = 256;
+
   std::byte* host();
   Buffer& device_buffer();
-  std::shared_ptr<Buffer> part(Range bytes);
+  Buffer& part(Range bytes);
+  void renew_parts();
+  void release_parts();
   void send_now();
   void note_device_write(Range bytes);
   void upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce);
@@ -103,7 +112,9 @@ class Storage {
 
   std::shared_ptr<std::byte> host_;
   std::unique_ptr<Buffer> buffer_;
-  std::map<std::pair<size_t, size_t>, std::shared_ptr<Buffer>> parts_;
+  /// In the order that they were made.
+  std::vector<std::pair<Range, std::unique_ptr<Buffer>>> parts_;
+  uint64_t renewals_ = 0;
   History history_;
 
   RangeSet host_stale_;

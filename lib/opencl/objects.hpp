@@ -67,7 +67,11 @@ class ClKernel final : public Kernel {
     cl_mem memory = buffer != nullptr ? handle_of(*buffer) : nullptr;
     set(index, sizeof(cl_mem), static_cast<const void*>(&memory));
   }
-  void set_local(size_t index, size_t bytes) override { set(index, bytes, nullptr); }
+  void set_local(size_t index, size_t bytes) override {
+    // The driver's figure includes the arguments that have been set, so it is taken before the first.
+    own_local_memory();
+    set(index, bytes, nullptr);
+  }
   void set_sampler(size_t index, Sampler& sampler) override {
     set(index, sizeof(cl_sampler), static_cast<const void*>(&static_cast<ClSampler&>(sampler).sampler()));
   }

@@ -1,6 +1,7 @@
 #include "opencl/program.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +15,7 @@
 namespace clpipe::core {
 namespace {
 
+constexpr const char* argument_info_option = " -cl-kernel-arg-info";
 constexpr cl_program_build_info query_variable_bytes = 0x1185;
 
 cl::Kernel create_kernel(const cl::Program& program, const std::string& name) {
@@ -21,6 +23,26 @@ cl::Kernel create_kernel(const cl::Program& program, const std::string& name) {
   cl::Kernel kernel(program, name.c_str(), &status);
   check_status(status, "clCreateKernel");
   return kernel;
+}
+
+std::vector<std::string> kernel_names(const cl::Program& program) {
+  size_t count = 0;
+  check_status(program.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "clGetProgramInfo");
+  if (count == 0) return {};
+  std::string joined;
+  check_status(program.getInfo(CL_PROGRAM_KERNEL_NAMES, &joined), "clGetProgramInfo");
+  joined = tidy_name(joined);
+  std::vector<std::string> names;
+  for (const std::string_view name : split(joined, ';')) {
+    if (!name.empty()) names.emplace_back(name);
+  }
+  return names;
+}
+
+cl_uint parameter_count(const cl::Program& program, const std::string& name) {
+  cl_uint count = 0;
+  check_status(create_kernel(program, name).getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
+  return count;
 }
 
 template <class Value>
@@ -79,23 +101,18 @@ Parameter describe_parameter(const cl::Kernel& kernel, cl_uint index) {
 
 class ClProgram final : public Program {
  public:
-  ClProgram(cl::Context context, cl::Device device, cl::Program program, bool allows_variables)
+  /// `described` is a build of the same source that has argument info, if `program` has none.
+  ClProgram(cl::Context context, cl::Device device, cl::Program program, cl::Program described,
+            bool allows_variables)
       : context_(std::move(context)),
         device_(std::move(device)),
         program_(std::move(program)),
+        described_(described() != nullptr ? std::move(described) : program_),
         allows_variables_(allows_variables) {}
 
   std::vector<Signature> signatures() const override {
-    size_t count = 0;
-    check_status(program_.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "clGetProgramInfo");
-    if (count == 0) return {};
-    std::string names;
-    check_status(program_.getInfo(CL_PROGRAM_KERNEL_NAMES, &names), "clGetProgramInfo");
-    names = tidy_name(names);
     std::vector<Signature> found;
-    for (const std::string_view name : split(names, ';')) {
-      if (!name.empty()) found.push_back(describe_kernel(std::string(name)));
-    }
+    for (std::string& name : kernel_names(program_)) found.push_back(describe_kernel(std::move(name)));
     return found;
   }
 
@@ -144,10 +161,9 @@ class ClProgram final : public Program {
 
  private:
   Signature describe_kernel(std::string name) const {
-    const cl::Kernel kernel = create_kernel(program_, name);
+    const cl::Kernel kernel = create_kernel(described_, name);
+    const cl_uint count = parameter_count(program_, name);
     Signature signature{.name = std::move(name)};
-    cl_uint count = 0;
-    check_status(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
     for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(describe_parameter(kernel, k));
     const auto local = group_value<std::array<size_t, 3>>(kernel, device_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     if (local[0] != 0) signature.required_local = local;
@@ -157,6 +173,7 @@ class ClProgram final : public Program {
   cl::Context context_;
   cl::Device device_;
   cl::Program program_;
+  cl::Program described_;
   bool allows_variables_;
 };
 
@@ -184,6 +201,32 @@ cl::Program create_program(const cl::Context& context, const cl::Device& device,
   return program;
 }
 
+/// Asked for argument info, NVIDIA's compiler writes code that its own assembler refuses for a kernel with no
+/// parameters. So the program is built without that info, and described by a second build in which those
+/// kernels have a parameter. Null if either fails.
+std::unique_ptr<Program> build_around_bare_kernels(const cl::Context& context, const cl::Device& device,
+                                                   const DeviceInfo& info, std::string_view source,
+                                                   const std::string& options) {
+  const auto build = [&](std::string_view text, const std::string& with) {
+    cl_int status = CL_SUCCESS;
+    const cl::Program program = create_program(context, device, ProgramForm::source, text, &status);
+    return clBuildProgram(program(), 1, &device(), with.c_str(), nullptr, nullptr) == CL_SUCCESS
+               ? program
+               : cl::Program();
+  };
+  cl::Program program = build(source, options);
+  if (program() == nullptr) return nullptr;
+  std::string padded;
+  for (const std::string& name : kernel_names(program)) {
+    if (parameter_count(program, name) == 0)
+      padded += fmt::format("#define {0}(nothing) {0}(int clpipe_unused)\n", name);
+  }
+  cl::Program described = build(padded.append(source), options + argument_info_option);
+  if (described() == nullptr) return nullptr;
+  return std::make_unique<ClProgram>(context, device, std::move(program), std::move(described),
+                                     has_program_variables(info));
+}
+
 }  // namespace
 
 size_t ClKernel::max_work_group_size() const {
@@ -193,12 +236,8 @@ size_t ClKernel::max_work_group_size() const {
 }
 
 size_t ClKernel::own_local_memory() const {
-  if (!own_local_memory_) {
-    // The driver's figure includes the arguments that have been set, so a kernel with none is asked.
-    const cl::Kernel bare = create_kernel(kernel_.getInfo<CL_KERNEL_PROGRAM>(),
-                                          tidy_name(kernel_.getInfo<CL_KERNEL_FUNCTION_NAME>()));
-    own_local_memory_ = group_value<cl_ulong>(bare, device_, CL_KERNEL_LOCAL_MEM_SIZE);
-  }
+  if (!own_local_memory_)
+    own_local_memory_ = group_value<cl_ulong>(kernel_, device_, CL_KERNEL_LOCAL_MEM_SIZE);
   return *own_local_memory_;
 }
 
@@ -211,7 +250,7 @@ BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& 
   cl::Program program = create_program(context, device, form, bytes, &status);
   if (status != CL_SUCCESS) return {.log = "the driver answered " + status_name(status)};
 
-  const std::string all_options = form == ProgramForm::source ? options + " -cl-kernel-arg-info" : options;
+  const std::string all_options = form == ProgramForm::source ? options + argument_info_option : options;
   status = clBuildProgram(program(), 1, &device(), all_options.c_str(), nullptr, nullptr);
   BuildOutcome outcome{.bad_options = status == CL_INVALID_BUILD_OPTIONS};
   if (form != ProgramForm::binary) {
@@ -222,8 +261,10 @@ BuildOutcome build_opencl_program(const cl::Context& context, const cl::Device& 
     if (!refused) check_status(status, "clBuildProgram");
   }
   if (status == CL_SUCCESS) {
-    outcome.program =
-        std::make_unique<ClProgram>(context, device, std::move(program), has_program_variables(info));
+    outcome.program = std::make_unique<ClProgram>(context, device, std::move(program), cl::Program(),
+                                                  has_program_variables(info));
+  } else if (form == ProgramForm::source && outcome.log.find("ptxas fatal") != std::string::npos) {
+    outcome.program = build_around_bare_kernels(context, device, info, bytes, options);
   }
   return outcome;
 }

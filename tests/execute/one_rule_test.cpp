@@ -1,13 +1,11 @@
 // A pipeline computes what it would if its steps ran one at a time, in file order.
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 
-#include "device/choose.hpp"
 #include "execute/harness.hpp"
 #include "execute/random_program.hpp"
-#include "opencl/devices.hpp"
+#include "support/chosen_device.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -138,15 +136,37 @@ steps:
 }
 
 TEST_CASE("random programs give a one-step-at-a-time run's results on a real driver") {
-  const char* choice = std::getenv("CLPIPE_DEVICE");
-  const auto device =
-      open_opencl_device(choose_devices(list_opencl_devices(), choice != nullptr ? choice : "").front());
+  const auto device = open_chosen_device();
   Runtime runtime(*device, false);
   for (uint32_t seed = 0; seed < 400; ++seed) {
     const RandomProgram program = make_random_program(seed, seed % 4 == 0);
     CAPTURE(seed, program.text);
     require_model_results(program, runtime);
   }
+}
+
+TEST_CASE("windows that overlap and slide along a buffer outlast the parts that are kept") {
+  const auto device = open_chosen_device();
+  Runtime runtime(*device, false);
+  Observer silent;
+  const CaseResult result = run_case(case_of(R"(
+params: {row: max(device.alignment / 4, 128)}
+memory:
+  a: {type: uint, shape: 602 * row, init: 0}
+  b: {type: uint, shape: 2 * row, init: 0}
+steps:
+  - loop: 600
+    as: t
+    steps:
+      - {run: bump, args: ["a[t * row : (t + 2) * row]", t]}
+      - {run: mix, args: ["a[:row]", "b[row:]"]}
+verify:
+  - {buffer: a, equals: i / row if i % row < 128 and i < 600 * row else 0}
+  - {buffer: b, equals: 0}
+)"),
+                                     runtime, {}, silent);
+  CAPTURE(result.message);
+  CHECK(result.status == Status::passed);
 }
 
 }  // namespace

@@ -1,23 +1,18 @@
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
-#include "device/choose.hpp"
 #include "expr/reference.hpp"
 #include "offload/kernel_writer.hpp"
 #include "offload/offloader.hpp"
-#include "opencl/devices.hpp"
 #include "support/catch.hpp"
+#include "support/chosen_device.hpp"
 #include "verify/element_test.hpp"
 
 namespace clpipe::core::test {
 namespace {
 
 using Bytes = std::vector<std::byte>;
-
-std::unique_ptr<Device> chosen_device() {
-  const char* spec = std::getenv("CLPIPE_DEVICE");
-  return open_opencl_device(choose_devices(list_opencl_devices(), spec != nullptr ? spec : "").front());
-}
 
 /// Runs one task on the host and on the device.
 class Rig : public OffloadSite {
@@ -28,7 +23,7 @@ class Rig : public OffloadSite {
   size_t handed_back = 0;
 
   Rig()
-      : device_(chosen_device()),
+      : device_(open_chosen_device()),
         programs_(*device_, false),
         offloader_(*device_, programs_),
         queue_(device_->make_queue(false)) {

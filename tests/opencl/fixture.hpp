@@ -5,10 +5,9 @@
 #include <cstring>
 #include <vector>
 
-#include "device/choose.hpp"
-#include "opencl/devices.hpp"
 #include "program/library.hpp"
 #include "support/catch.hpp"
+#include "support/chosen_device.hpp"
 #include "support/program_specs.hpp"
 #include "support/scratch.hpp"
 
@@ -16,13 +15,7 @@ namespace clpipe::core {
 
 /// The device that `CLPIPE_DEVICE` names, or the default one.
 struct OpenDevice {
-  explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open(pinning)) {}
-
-  static std::unique_ptr<Device> open(Pinning pinning) {
-    const char* const spec = std::getenv("CLPIPE_DEVICE");
-    return open_opencl_device(choose_devices(list_opencl_devices(), spec != nullptr ? spec : "").front(),
-                              pinning);
-  }
+  explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open_chosen_device(pinning)) {}
 
   std::shared_ptr<BuiltProgram> build(const ProgramSpec& spec) { return library.get(spec, warnings).program; }
 
