@@ -20,7 +20,8 @@ void remove_staged(const WrittenFile& file) {
 
 }  // namespace
 
-CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound) : workspace_(workspace), bound_(bound) {
+CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound)
+    : workspace_(workspace), bound_(bound) {
   reset();
 }
 
@@ -70,10 +71,12 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
     update_golden(check, region, result);
     return;
   }
+  // This comes first, since opening a formula brings the buffers that it reads to the host.
+  if (passes_on_device(workspace_, check, region, tolerance)) return;
   const std::unique_ptr<DataReader> expected =
       check.expected.open({workspace_, region, 0, Purpose::expected});
   workspace_.note_inputs(*expected);
-  if (region.count() == 0 || passes_on_device(workspace_, check, region, tolerance)) return;
+  if (region.count() == 0) return;
   const HostView actual = check.region.read(workspace_, region);
   const Comparison comparison{check.region.buffer(),  region,    actual.data,        *expected,
                               check.expected.slots(), tolerance, workspace_.poison()};

@@ -55,7 +55,8 @@ bool is_suitable(Workspace& workspace, BufferRef buffer, const Data& data, const
 
 bool fill_on_device(Workspace& workspace, size_t buffer, const Data& data, const Region& region,
                     uint64_t draw) {
-  if (!is_suitable(workspace, {buffer}, data, region)) return false;
+  // A uniform value is a pattern, which needs no kernel.
+  if (!is_suitable(workspace, {buffer}, data, region) || data.formula()->is_uniform()) return false;
   Storage& storage = workspace.storage({buffer});
   const Type& type = storage.spec().type;
   Site site(workspace, storage, true);

@@ -68,6 +68,10 @@ void fill_through_copy(Storage& storage, const DataReader& reader, const Region&
 
 void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
                  bool feeds) {
+  const std::vector<BufferRef>& read = data.uses().buffers;
+  const bool reads_itself = std::ranges::find(read, BufferRef{buffer}) != read.end();
+  // This comes first, since opening a formula brings the buffers that it reads to the host.
+  if (!reads_itself && fill_on_device(workspace, buffer, data, region, draw)) return;
   const std::unique_ptr<DataReader> reader = data.open({workspace, region, draw});
   workspace.note_inputs(*reader);
   if (region.count() == 0) return;
@@ -75,16 +79,13 @@ void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Re
   const size_t size = storage.spec().type.size();
   const Range bytes = region.span().scaled(size);
   const bool sets_all_bytes = data.sets_every_slot() && region.is_contiguous();
-  const std::vector<BufferRef>& read = data.uses().buffers;
 
   if (sets_all_bytes && reader->is_uniform()) {
     std::vector<std::byte> element(size);
     reader->read({0, 1}, element.data());
     fill_alike(workspace, buffer, region.span(), element, feeds);
-  } else if (!region.is_contiguous() || std::ranges::find(read, BufferRef{buffer}) != read.end()) {
+  } else if (!region.is_contiguous() || reads_itself) {
     fill_through_copy(storage, *reader, region, !data.sets_every_slot());
-  } else if (fill_on_device(workspace, buffer, data, region, draw)) {
-    return;
   } else if (sets_all_bytes && read.empty() && bytes.size() >= least_streamed &&
              is_on_device(workspace, buffer) && !storage.is_shared() && !storage.spec().image) {
     stream_to_device(storage, *reader, region.span());

@@ -69,6 +69,7 @@ std::string bare_type_name(std::string_view reported) {
   for (const std::string_view word : split(reported.substr(0, reported.find_first_of("[*")), ' ')) {
     if (std::ranges::find(qualifiers, word) == std::end(qualifiers)) words.emplace_back(word);
   }
+  if (words.size() > 1 && words.front() == "signed") words.erase(words.begin());
   return join(words, " ");
 }
 
