@@ -41,7 +41,7 @@ void Profiler::on_command(size_t queue, uint64_t serial, const Submission& comma
     const char* kind = kinds.at(static_cast<size_t>(command.sort));
     const size_t index = timeline_.commands.size();
     std::string name = command.sort == Submission::Sort::launch ? std::string(command.name)
-                                                             : fmt::format("{} {}", kind, command.name);
+                                                                : fmt::format("{} {}", kind, command.name);
     timeline_.commands.push_back(
         {.name = std::move(name), .kind = kind, .track = queue, .line = line_, .bytes = command.bytes});
     pending.shown = shown_[{queue, serial}] = index;

@@ -17,52 +17,6 @@ constexpr uint64_t most_after_where = 100'000;
 
 using Settables = std::map<std::string, Settable, std::less<>>;
 
-/// The product of one map's axes.
-struct Grid {
-  std::vector<SweepAxis> axes;
-  const Expression* where = nullptr;
-  uint64_t size = 1;
-
-  /// The place on each axis of the case at `index`; the last axis is the fastest.
-  void locate(uint64_t index, std::vector<uint64_t>& places) const {
-    places.resize(axes.size());
-    for (size_t k = axes.size(); k-- > 0; index /= axes[k].size()) places[k] = index % axes[k].size();
-  }
-};
-
-/// Shows a grid's numeric axes as variables, so that `where` is compiled once for all of its cases.
-class GridScope final : public Scope, public Context {
- public:
-  GridScope(const Grid& grid, Declarations& names) : grid_(grid), names_(names) {}
-
-  void move_to(uint64_t index) { grid_.locate(index, places_); }
-
-  std::optional<Symbol> find(std::string_view name, const Location& where) override {
-    for (size_t slot = 0; slot < grid_.axes.size(); ++slot) {
-      if (grid_.axes[slot].name() != name) continue;
-      if (const std::optional<Kind> kind = grid_.axes[slot].number_kind()) return VariableSymbol{slot, *kind};
-    }
-    return names_.find(name, where);
-  }
-  std::optional<Type> find_type(std::string_view name, const Location& where) override {
-    return names_.find_type(name, where);
-  }
-  Number device_fact(std::string_view name, const Location& where) override {
-    return names_.device_fact(name, where);
-  }
-  std::vector<std::string> names() const override { return names_.names(); }
-  void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
-    names_.warn(where, std::move(message), std::move(notes));
-  }
-  Number variable(size_t slot, const Location&) override { return grid_.axes[slot].number(places_[slot]); }
-  const std::byte* read(BufferRef buffer, Range elements) override { return names_.read(buffer, elements); }
-
- private:
-  const Grid& grid_;
-  Declarations& names_;
-  std::vector<uint64_t> places_;
-};
-
 /// `--sweep NAME=1,max(2,3)`: the values are cut at the commas outside brackets.
 SweepSpec::Axis axis_from(const Override& given) {
   const SourceText all =
@@ -152,6 +106,52 @@ struct Request {
 };
 
 }  // namespace
+
+/// The product of one map's axes.
+struct Grid {
+  std::vector<SweepAxis> axes;
+  const Expression* where = nullptr;
+  uint64_t size = 1;
+
+  /// The place on each axis of the case at `index`; the last axis is the fastest.
+  void locate(uint64_t index, std::vector<uint64_t>& places) const {
+    places.resize(axes.size());
+    for (size_t k = axes.size(); k-- > 0; index /= axes[k].size()) places[k] = index % axes[k].size();
+  }
+};
+
+/// Shows a grid's numeric axes as variables, so that `where` is compiled once for all of its cases.
+class GridScope final : public Scope, public Context {
+ public:
+  GridScope(const Grid& grid, Declarations& names) : grid_(grid), names_(names) {}
+
+  void move_to(uint64_t index) { grid_.locate(index, places_); }
+
+  std::optional<Symbol> find(std::string_view name, const Location& where) override {
+    for (size_t slot = 0; slot < grid_.axes.size(); ++slot) {
+      if (grid_.axes[slot].name() != name) continue;
+      if (const std::optional<Kind> kind = grid_.axes[slot].number_kind()) return VariableSymbol{slot, *kind};
+    }
+    return names_.find(name, where);
+  }
+  std::optional<Type> find_type(std::string_view name, const Location& where) override {
+    return names_.find_type(name, where);
+  }
+  Number device_fact(std::string_view name, const Location& where) override {
+    return names_.device_fact(name, where);
+  }
+  std::vector<std::string> names() const override { return names_.names(); }
+  void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
+    names_.warn(where, std::move(message), std::move(notes));
+  }
+  Number variable(size_t slot, const Location&) override { return grid_.axes[slot].number(places_[slot]); }
+  const std::byte* read(BufferRef buffer, Range elements) override { return names_.read(buffer, elements); }
+
+ private:
+  const Grid& grid_;
+  Declarations& names_;
+  std::vector<uint64_t> places_;
+};
 
 struct Sweep::Axes {
   /// A case that is kept.

@@ -179,8 +179,10 @@ const Operation& common_operation(Op op, Scalar scalar) {
     case Op::greater_equal: return quick<T>([](T a, T b, Flag&) { return a >= b; });
     case Op::equal: return quick<T>([](T a, T b, Flag&) { return a == b; });
     case Op::not_equal: return quick<T>([](T a, T b, Flag&) { return a != b; });
+    // NOLINTBEGIN(misc-redundant-expression): b != b finds a NaN, and is false for integers.
     case Op::minimum: return quick<T>([](T a, T b, Flag&) { return (b < a) | (b != b) ? b : a; });
     case Op::maximum: return quick<T>([](T a, T b, Flag&) { return (b > a) | (b != b) ? b : a; });
+    // NOLINTEND(misc-redundant-expression)
     case Op::cast:
     case Op::as_bits: return conversion<T>(op, scalar);
     default: throw std::logic_error("an operation on a kind of value that it does not take");

@@ -93,7 +93,7 @@ void copy_on_device(Queues& queues, Storage& from, const Region& from_region, St
     shape.from_offset += source.offset;
     shape.to_offset += target.offset;
     const Submission command{Submission::Sort::copy, to.spec().name, shape.bytes * shape.rows,
-                          feeds && &shape == &shapes.back()};
+                             feeds && &shape == &shapes.back()};
     queues.submit(command, touches, [&](Queue& queue, Token* done) {
       queue.copy(*source.buffer, *target.buffer, shape, done);
     });

@@ -15,7 +15,7 @@ namespace {
 std::string buffer_text(const MemoryUse& use, MemoryTable& memory) {
   const BufferSymbol& buffer = memory.symbol(use.buffer.id);
   const size_t size = buffer.type.size();
-  const std::string name = use.buffer.initial ? fmt::format("initial({})", buffer.name) : buffer.name;
+  std::string name = use.buffer.initial ? fmt::format("initial({})", buffer.name) : buffer.name;
   if (use.bytes.contains({0, buffer.shape.count() * size})) return name;
   return fmt::format("{}[{}:{}]", name, use.bytes.begin / size, use.bytes.end / size);
 }

@@ -9,7 +9,8 @@
 
 namespace clpipe::core {
 
-inline ProgramSpec spec_of_file(std::filesystem::path path, std::vector<ProgramSpec::Substitution> substitutions = {}) {
+inline ProgramSpec spec_of_file(std::filesystem::path path,
+                                std::vector<ProgramSpec::Substitution> substitutions = {}) {
   return {.pieces = {{.path = std::move(path)}}, .substitutions = std::move(substitutions)};
 }
 

@@ -34,7 +34,9 @@ struct FakeView {
   bool is_part = false;
 
   Range whole() const { return {0, range.size()}; }
-  Touch touch(Range bytes) const { return {storage->id, {range.begin + bytes.begin, range.begin + bytes.end}}; }
+  Touch touch(Range bytes) const {
+    return {storage->id, {range.begin + bytes.begin, range.begin + bytes.end}};
+  }
   std::span<std::byte> at(Range bytes) const {
     require_of_caller(bytes.begin <= bytes.end && whole().contains(bytes), "a range is outside its buffer");
     require_of_caller(!storage->is_mapped, "a command uses a mapped buffer");
@@ -154,7 +156,8 @@ class RecordingDevice::FakeKernel final : public Kernel {
       require_of_caller(view != nullptr, "an argument's buffer is gone");
       launch.arguments.push_back(view->at(view->whole()));
       command.reads.push_back(view->touch(view->whole()));
-      if (entry_.signature.parameters[k].access != Access::read) command.writes.push_back(command.reads.back());
+      if (entry_.signature.parameters[k].access != Access::read)
+        command.writes.push_back(command.reads.back());
     }
     if (entry_.body) entry_.body(launch);
     return command;
@@ -204,12 +207,14 @@ class RecordingDevice::FakeProgram final : public Program {
 
 class RecordingDevice::FakeQueue final : public Queue {
  public:
-  FakeQueue(RecordingDevice& device, bool timed) : device_(device), id_(device.queues_made_++), timed_(timed) {}
+  FakeQueue(RecordingDevice& device, bool timed)
+      : device_(device), id_(device.queues_made_++), timed_(timed) {}
 
   void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
     device_.count_call("launch");
     for (size_t axis = 0; axis < size.rank; ++axis) {
-      const bool divides = size.local[0] == 0 || (size.local[axis] > 0 && size.global[axis] % size.local[axis] == 0);
+      const bool divides =
+          size.local[0] == 0 || (size.local[axis] > 0 && size.global[axis] % size.local[axis] == 0);
       require_of_caller(size.global[axis] > 0 && divides, "a launch's sizes do not fit");
     }
     add(dynamic_cast<FakeKernel&>(kernel).run(size), done);
@@ -218,8 +223,9 @@ class RecordingDevice::FakeQueue final : public Queue {
   void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) override {
     device_.count_call("fill");
     const size_t step = pattern.size();
-    require_of_caller(std::has_single_bit(step) && step <= 128 && bytes.begin % step == 0 && bytes.end % step == 0,
-                      "a fill's pattern does not fit");
+    require_of_caller(
+        std::has_single_bit(step) && step <= 128 && bytes.begin % step == 0 && bytes.end % step == 0,
+        "a fill's pattern does not fit");
     const FakeView& view = plain_view_of(buffer);
     const std::span<std::byte> target = view.at(bytes);
     for (size_t at = 0; at < target.size(); at += step) std::memcpy(&target[at], pattern.data(), step);
@@ -246,8 +252,8 @@ class RecordingDevice::FakeQueue final : public Queue {
     add(std::move(command), done);
   }
 
-  void write(Buffer& buffer, Range bytes, size_t unit, FunctionRef<void(size_t, std::span<std::byte>)> produce,
-             Token* done) override {
+  void write(Buffer& buffer, Range bytes, size_t unit,
+             FunctionRef<void(size_t, std::span<std::byte>)> produce, Token* done) override {
     device_.count_call("write");
     const FakeView& view = view_of(buffer);
     in_chunks(view, bytes, unit, produce);
@@ -256,8 +262,8 @@ class RecordingDevice::FakeQueue final : public Queue {
     add({.kind = CommandKind::write, .writes = {view.touch(bytes)}}, done);
   }
 
-  void read(Buffer& buffer, Range bytes, size_t unit, FunctionRef<void(size_t, std::span<const std::byte>)> consume,
-            Token* done) override {
+  void read(Buffer& buffer, Range bytes, size_t unit,
+            FunctionRef<void(size_t, std::span<const std::byte>)> consume, Token* done) override {
     device_.count_call("read");
     const FakeView& view = view_of(buffer);
     in_chunks(view, bytes, unit, consume);
@@ -307,7 +313,8 @@ class RecordingDevice::FakeQueue final : public Queue {
     require_of_caller(!is_image || bytes == view.whole(), "part of an image is moved");
     const std::span<std::byte> all = view.at(bytes);
     const size_t step = is_image ? all.size() : std::max<size_t>(device_.chunk_bytes / unit, 1) * unit;
-    for (size_t at = 0; at < all.size(); at += step) visit(at, all.subspan(at, std::min(step, all.size() - at)));
+    for (size_t at = 0; at < all.size(); at += step)
+      visit(at, all.subspan(at, std::min(step, all.size() - at)));
   }
 
   void set_mapped(Buffer& shared, CommandKind kind) {
@@ -347,7 +354,8 @@ void RecordingDevice::add_kernel(Signature signature, Body body) {
 void RecordingDevice::add_kernel(std::string_view signature, Body body) {
   const size_t open = signature.find('(');
   Signature parsed{.name = std::string(trim(signature.substr(0, open)))};
-  for (const std::string_view part : split(signature.substr(open + 1, signature.rfind(')') - open - 1), ',')) {
+  for (const std::string_view part :
+       split(signature.substr(open + 1, signature.rfind(')') - open - 1), ',')) {
     if (!trim(part).empty()) parsed.parameters.push_back(parameter_from(trim(part)));
   }
   add_kernel(std::move(parsed), std::move(body));
@@ -355,7 +363,8 @@ void RecordingDevice::add_kernel(std::string_view signature, Body body) {
 
 void RecordingDevice::count_call(std::string_view name) {
   if (++counts.calls != failing_call) return;
-  throw Error(Fault::driver, {.message = fmt::format("call {}, to {}, failed as planned", counts.calls, name)});
+  throw Error(Fault::driver,
+              {.message = fmt::format("call {}, to {}, failed as planned", counts.calls, name)});
 }
 
 std::unique_ptr<Queue> RecordingDevice::make_queue(bool timed) {
@@ -397,7 +406,8 @@ std::unique_ptr<Sampler> RecordingDevice::make_sampler(const SamplerMode& /*mode
   return std::make_unique<Sampler>();
 }
 
-BuildOutcome RecordingDevice::build(ProgramForm form, std::string_view /*bytes*/, const std::string& /*options*/) {
+BuildOutcome RecordingDevice::build(ProgramForm form, std::string_view /*bytes*/,
+                                    const std::string& /*options*/) {
   count_call("build");
   const bool is_binary = form == ProgramForm::binary;
   ++(is_binary ? counts.binary_builds : counts.source_builds);

@@ -21,7 +21,8 @@ namespace clpipe::core {
 /// std::logic_error. One thread at a time may use it; separate ones share nothing.
 class RecordingDevice final : public Device {
  public:
-  /// Bytes of a whole buffer, even where the command named a part of it. Buffers count from 0, as they are made.
+  /// Bytes of a whole buffer, even where the command named a part of it. Buffers count from 0, as they are
+  /// made.
   struct Touch {
     size_t buffer = 0;
     Range bytes;
@@ -31,7 +32,20 @@ class RecordingDevice final : public Device {
 
   struct Command {
     /// `wait` holds a queue until an event, and `host_wait` holds the host.
-    enum class Kind : uint8_t { launch, fill, copy, write, read, map, unmap, record, wait, flush, finish, host_wait };
+    enum class Kind : uint8_t {
+      launch,
+      fill,
+      copy,
+      write,
+      read,
+      map,
+      unmap,
+      record,
+      wait,
+      flush,
+      finish,
+      host_wait
+    };
 
     Kind kind = Kind::launch;
     /// Queues count from 0, as they are made. For `host_wait`, it is the event's queue.
@@ -89,8 +103,8 @@ class RecordingDevice final : public Device {
   /// Every program has every kernel, whatever its source.
   void add_kernel(Signature signature, Body body);
   /// With a signature such as `axpy(float alpha, const float* x, float* y, local int* scratch)`. A pointer is
-  /// global unless it says `local` or `constant`. Types are scalars, vectors, `void`, `image2d_t` and its kin, and
-  /// `sampler_t`.
+  /// global unless it says `local` or `constant`. Types are scalars, vectors, `void`, `image2d_t` and its
+  /// kin, and `sampler_t`.
   void add_kernel(std::string_view signature, Body body);
 
   /// Set these before use: `little_endian`, `shares_host_memory`, `alignment` and the rest.
@@ -103,7 +117,8 @@ class RecordingDevice final : public Device {
   bool programs_have_variables = false;
   /// Transfers meet their callback in chunks of about this size.
   size_t chunk_bytes = size_t{1} << 16;
-  /// The call that brings `counts.calls` to this throws an Error with Fault::driver, and does nothing. 0 is never.
+  /// The call that brings `counts.calls` to this throws an Error with Fault::driver, and does nothing. 0 is
+  /// never.
   size_t failing_call = 0;
 
   std::vector<Command> log;
