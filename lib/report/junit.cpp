@@ -89,7 +89,8 @@ class JunitStream : public pugi::xml_writer {
     node.append_attribute("skipped") = tally.skipped;
     set_time(node, tally.seconds);
     node.print(*this, "", pugi::format_raw | pugi::format_no_empty_element_tags);
-    text_.replace(text_.rfind("</"), std::string::npos, "\n");
+    text_.resize(text_.rfind("</"));
+    text_ += '\n';
   }
 
   void add_suite(Cases cases) {

@@ -20,6 +20,8 @@ void require_of_caller(bool holds, const char* rule) {
   if (!holds) throw std::logic_error(fmt::format("the recording device was misused: {}", rule));
 }
 
+}  // namespace
+
 struct FakeStorage {
   size_t id = 0;
   std::shared_ptr<std::byte> bytes;
@@ -43,6 +45,8 @@ struct FakeView {
     return {storage->bytes.get() + range.begin + bytes.begin, bytes.size()};
   }
 };
+
+namespace {
 
 /// A kernel holds its view weakly, since a driver's kernel does not keep its arguments alive either.
 struct FakeBuffer final : Buffer {
