@@ -4,6 +4,7 @@
 #include <clpipe/device.hpp>
 #include <clpipe/error.hpp>
 #include <memory>
+#include <new>
 #include <vector>
 
 #include "execute/runtime.hpp"
@@ -33,6 +34,8 @@ decltype(auto) guarded(Action&& action) {
     return action();
   } catch (const core::Error& error) {
     throw_error(error.fault(), {core::Message::from(error.diagnostic())});
+  } catch (const std::bad_alloc&) {
+    throw_error(core::Fault::run, {core::Message::from({.message = "out of memory on the host"})});
   }
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "bind/arguments.hpp"
 #include "bind/step_values.hpp"
+#include "execute/launch_limits.hpp"
 
 namespace clpipe {
 namespace {
@@ -39,6 +40,7 @@ struct Kernel::State {
   State(const Device& home, core::ProgramSpec::Piece piece, std::string_view name, std::string_view options)
       : device(home.state()) {
     core::Diagnostics warnings;
+    device->runtime.programs().expect_edits();
     program = device->runtime.programs()
                   .get({.pieces = {std::move(piece)}, .options = std::string(options)}, warnings)
                   .program;

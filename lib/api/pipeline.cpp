@@ -76,6 +76,7 @@ struct Pipeline::State final : core::Observer {
     detail::DeviceState& state = *device->state();
     core::Case chosen = core::Sweep(pipeline, overrides, &state.device->info(), warnings)[0];
     chosen.inputs = inputs;
+    state.runtime.programs().expect_edits();
     instance = std::make_unique<core::Instance>(std::move(chosen), state.runtime, core::RunOptions(), *this);
     instance->initialise();
   }

@@ -24,9 +24,9 @@ class Batch : public Tasks {
     progress_.cases = selection.size();
     bool is_cut_off = false;
     for (size_t position = 0; position < selection.size(); ++position) {
-      if (selection.series(position).fault) {
+      if (const Series& series = selection.series(position); series.fault || !series.sweep) {
         settle(position, selection.blank(position));
-        is_cut_off = options.fail_fast;
+        is_cut_off = is_cut_off || (options.fail_fast && went_wrong(run_.cases[position].status));
       } else if (!is_cut_off) {
         positions_.push_back(position);
       }

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "execute/run_case.hpp"
 #include "report/terminal.hpp"
+#include "result/summary.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -30,10 +31,7 @@ Selection::Selection(const Suite& suite, std::vector<Target> targets, const Batc
       for (uint32_t k = 0; k < count; ++k) entries_.push_back({static_cast<uint32_t>(series_.size() - 1), k});
     }
   }
-  if (entries_.empty()) {
-    why_empty_ = suite.documents.empty() ? "no *.yaml or *.yml file there has steps, streams or verify"
-                                         : "the sweep leaves no case";
-  }
+  if (entries_.empty()) why_empty_ = "no *.yaml or *.yml file there has steps, streams or verify";
   if (!options.filters.empty() && !entries_.empty()) keep_filtered();
   if (!options.ids.empty() && !entries_.empty()) keep_named();
   if (options.shard) keep_shard();
@@ -55,6 +53,7 @@ Series Selection::make_series(const SuiteDocument& document, size_t target) cons
     // Its axes ask about the device, whose absence is the error.
     made.fault = Fault::run;
   }
+  if (made.sweep && made.sweep->size() == 0) made.sweep.reset();
   if (document.broken || found.has_errors()) {
     made.fault = Fault::input;
   } else if (place.absence && (made.fault || !options_.list)) {
@@ -79,7 +78,8 @@ void Selection::keep_filtered() {
   std::erase_if(entries_, [&](Entry entry) {
     const std::string full_id = series_[entry.series].document->qualifier + own_id(entry);
     const auto matches = [&](const std::string& text) { return full_id.find(text) != std::string::npos; };
-    return series_[entry.series].sweep && std::ranges::none_of(options_.filters, matches);
+    const Series& of = series_[entry.series];
+    return (of.sweep || !of.fault) && std::ranges::none_of(options_.filters, matches);
   });
   if (entries_.empty())
     why_empty_ = fmt::format("no case has '{}' in its id", join(options_.filters, "' or '"));
@@ -105,7 +105,7 @@ void Selection::keep_named() {
   bool any_unknown = false;
   for (size_t k = 0; k < entries_.size(); ++k) {
     // An id that is missing may be in a broken document.
-    const bool is_unknown = !missing.empty() && !series(k).sweep;
+    const bool is_unknown = !missing.empty() && !series(k).sweep && series(k).fault;
     if (is_named[k] || is_unknown) kept.push_back(entries_[k]);
     any_unknown = any_unknown || is_unknown;
   }
@@ -121,6 +121,9 @@ void Selection::keep_shard() {
   Digest digest;
   for (const SuiteFile& each : suite_.files) digest.add_field(each.digest);
   digest.add_field(fmt::format("{} {} {}", options_.command, options_.run.strict, options_.run.sanitize));
+  std::set<std::string> overrides;
+  for (const Override& each : options_.overrides) overrides.insert(each.name + "=" + each.text);
+  for (const std::string& each : overrides) digest.add_field(each);
   Shard shard = options_.shard.value_or(Shard());
   std::vector<Entry> kept;
   for (size_t k = 0; k < entries_.size(); ++k) {
@@ -143,6 +146,12 @@ CaseResult Selection::blank(size_t position) const {
   result.file = file(position).path;
   if (of.document->pipeline) result.line = of.document->pipeline->where.line();
   if (!of.document->broken) result.device = target(position).label;
+  if (!of.fault && !of.sweep) {
+    result.status = Status::skipped;
+    result.message = "'where' leaves no case of the sweep";
+    result.messages = of.messages;
+    if (options_.run.strict) fail_on_warning(result);
+  }
   if (!of.fault) return result;
   const auto first = std::ranges::find(of.messages, Severity::error, &Message::severity);
   result.status = Status::error;
@@ -162,10 +171,7 @@ void Selection::complete(size_t position, CaseResult& result) const {
     return std::ranges::count(of.messages, message.rendered, &Message::rendered) > 0;
   });
   result.messages.insert(result.messages.begin(), of.messages.begin(), of.messages.end());
-  if (options_.run.strict && (result.status == Status::passed || result.status == Status::xfailed)) {
-    result.status = Status::failed;
-    result.message = fmt::format("--strict, and a warning: {}", of.messages.front().text);
-  }
+  if (options_.run.strict) fail_on_warning(result);
 }
 
 std::string Selection::rerun_command(size_t position) const {

@@ -23,7 +23,7 @@ struct Target {
 struct Series {
   const SuiteDocument* document = nullptr;
   size_t target = 0;
-  /// Without one, a single case stands for the document.
+  /// Without one, a single case stands for the document: an error, or a skip if `where` drops every case.
   std::optional<Sweep> sweep;
   /// Every case gets these.
   std::vector<Message> messages;
@@ -49,7 +49,7 @@ class Selection {
   const SuiteFile& file(size_t position) const { return suite_.files[series(position).document->file]; }
 
   std::string id(size_t position) const;
-  /// The result of a case that has not run: an `error` if it cannot, else `not_run`.
+  /// The result of a case that has not run: an `error` or a skip if it cannot, else `not_run`.
   CaseResult blank(size_t position) const;
   /// Gives a worker's result its full id, its device and the warnings of its file.
   void complete(size_t position, CaseResult& result) const;

@@ -12,8 +12,6 @@
 namespace clpipe::core {
 namespace {
 
-bool is_golden(const WrittenFile& file) { return !file.staged.empty(); }
-
 std::string shown_path(const std::string& path) {
   std::error_code failure;
   const std::string relative = std::filesystem::relative(path, failure);
@@ -25,7 +23,7 @@ std::vector<const WrittenFile*> lasting_writes(const CaseResult& result) {
   std::vector<const WrittenFile*> lasting;
   std::set<std::string_view> saved;
   for (auto file = result.written.rbegin(); file != result.written.rend(); ++file) {
-    const bool lasts = is_golden(*file) ? result.status != Status::error : saved.insert(file->path).second;
+    const bool lasts = is_staged(*file) ? result.status != Status::error : saved.insert(file->path).second;
     if (lasts && file->path != "/dev/null") lasting.push_back(&*file);
   }
   return lasting;
@@ -69,7 +67,7 @@ std::map<std::string_view, Message> refused_paths(const std::vector<CaseResult>&
       if (refused.contains(file->path)) continue;
       const auto& [writer, digest] =
           first_writes.try_emplace(file->path, &result, file->digest).first->second;
-      if (is_golden(*file) && readers.contains(file->path)) {
+      if (is_staged(*file) && readers.contains(file->path)) {
         refused[file->path] = input_clash(file->path, *readers[file->path]);
       } else if (digest != file->digest) {
         refused[file->path] = disagreement(file->path, *writer, result);
@@ -98,7 +96,7 @@ GoldenFiles::~GoldenFiles() {
 
 void GoldenFiles::adopt(const CaseResult& result) {
   for (const WrittenFile& file : result.written) {
-    if (!is_golden(file)) continue;
+    if (!is_staged(file)) continue;
     const std::string& kept = staged_.try_emplace({file.path, file.digest}, file.staged).first->second;
     if (kept != file.staged) unlink(file.staged.c_str());
   }
@@ -119,12 +117,12 @@ std::vector<std::string> GoldenFiles::commit(std::vector<CaseResult>& cases) {
     }
   };
   for (CaseResult& result : cases) {
-    if (!all_ran && result.status == Status::passed && std::ranges::any_of(result.written, is_golden)) {
+    if (!all_ran && result.status == Status::passed && std::ranges::any_of(result.written, is_staged)) {
       result.status = Status::not_run;
       result.message = "the run stopped early, so its golden files were left as they were";
     }
     for (WrittenFile& file : result.written) {
-      if (!is_golden(file) || !all_ran || result.status == Status::error) continue;
+      if (!is_staged(file) || !all_ran || result.status == Status::error) continue;
       commit_once(file);
       if (failures.contains(file.path)) {
         add_error(result, Fault::run, failures[file.path]);
@@ -132,7 +130,7 @@ std::vector<std::string> GoldenFiles::commit(std::vector<CaseResult>& cases) {
         file.staged.clear();
       }
     }
-    std::erase_if(result.written, is_golden);
+    std::erase_if(result.written, is_staged);
   }
   return committed;
 }

@@ -110,7 +110,8 @@ std::shared_ptr<BuiltProgram> KernelTable::program_for(const ProgramSpec& spec, 
 bool KernelTable::may_mention(std::string_view word) const {
   return std::ranges::any_of(rows_, [&](const auto& named) {
     const Row& row = named.second;
-    return row.entry.scope != nullptr && (!row.source || row.source->mentions(word));
+    const bool is_overridden = row.own_scope && row.own_scope->overrides(word);
+    return row.entry.scope != nullptr && !is_overridden && (!row.source || row.source->mentions(word));
   });
 }
 

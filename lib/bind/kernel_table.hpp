@@ -30,7 +30,8 @@ class KernelTable {
 
   /// An unknown name is an error. A mistake in building is reported, and leaves the signature null.
   const KernelEntry& find(const Name& name, bool build);
-  /// Whether the word stands in a source; also true if some source that a step names was not read.
+  /// Whether the word stands in the source of a kernel that does not override it; also true if some source
+  /// that a step names was not read.
   bool may_mention(std::string_view word) const;
 
  private:

@@ -11,12 +11,6 @@
 namespace clpipe::core {
 namespace {
 
-std::string size_text(const std::array<size_t, 3>& sizes, size_t rank) {
-  Shape shape;
-  for (size_t axis = 0; axis < rank; ++axis) shape.push_back(sizes[axis]);
-  return rank == 1 ? std::to_string(sizes[0]) : shape.to_string();
-}
-
 void evaluate_local(const LaunchStep& launch, Context& context, LaunchSize& size) {
   const auto* required = launch.signature != nullptr && launch.signature->required_local
                              ? &*launch.signature->required_local
@@ -37,20 +31,6 @@ void evaluate_local(const LaunchStep& launch, Context& context, LaunchSize& size
                            fits_rank ? "local size " + size_text(size.local, size.rank)
                                      : counted(size.rank, "dimension")));
   }
-}
-
-void check_group_items(const LaunchSize& size, size_t limit, std::string_view whose,
-                       const DeviceInfo& device) {
-  const size_t items = size.local[0] * size.local[1] * size.local[2];
-  if (items <= limit) return;
-  fail_input({}, fmt::format("the local size {} makes work-groups of {} items, over {} limit of {} on {}",
-                             size_text(size.local, size.rank), items, whose, limit, device.name));
-}
-
-std::vector<size_t> long_extents(const Region& region) {
-  std::vector<size_t> extents(region.shape.extents.begin(), region.shape.extents.begin() + region.shape.rank);
-  std::erase(extents, 1);
-  return extents;
 }
 
 double evaluate_bound(const std::optional<Formula>& formula, Context& context) {
@@ -89,38 +69,18 @@ LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
   return size;
 }
 
+std::string size_text(const std::array<size_t, 3>& sizes, size_t rank) {
+  Shape shape;
+  for (size_t axis = 0; axis < rank; ++axis) shape.push_back(sizes[axis]);
+  return rank == 1 ? std::to_string(sizes[0]) : shape.to_string();
+}
+
 void check_whole_groups(size_t global, size_t local, const Location& where) {
   if (local == 0) fail_input(where, "a work-group size cannot be 0");
   if (global % local == 0) return;
   fail_input(
       where, fmt::format("the global size {} is not a multiple of the local size {}", global, local),
       {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", global, local)});
-}
-
-void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
-                         const DeviceInfo& device) {
-  for (size_t axis = 0; axis < size.rank; ++axis) {
-    if (size.local[axis] > device.max_work_item_sizes[axis]) {
-      fail_input({}, fmt::format("the local size {} in dimension {} is over the limit of {} on {}",
-                                 size.local[axis], axis, device.max_work_item_sizes[axis], device.name));
-    }
-  }
-  check_group_items(size, device.max_work_group_size, "the", device);
-  const size_t needed = local_bytes + kernel.own_local_memory();
-  if (needed > device.local_memory) {
-    fail_input({}, fmt::format("this launch needs {} bytes of local memory, over the limit of {} on {}",
-                               needed, device.local_memory, device.name));
-  }
-}
-
-void launch_or_explain(Queue& queue, Kernel& kernel, const LaunchSize& size, Token* done,
-                       const DeviceInfo& device) {
-  try {
-    queue.launch(kernel, size, done);
-  } catch (const Error&) {
-    check_group_items(size, kernel.max_work_group_size(), "this kernel's", device);
-    throw;
-  }
 }
 
 void encode_value(const Argument& argument, Context& context, std::byte* out) {
@@ -190,7 +150,7 @@ std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context) 
                            target.type.name()),
                {"to convert the values, use 'fill' with a formula"});
   }
-  if (long_extents(from) != long_extents(to)) {
+  if (from.shape.squeezed() != to.shape.squeezed()) {
     fail_input(copy.to.where(), fmt::format("the source has shape {}, but the target has shape {}",
                                             from.shape.to_string(), to.shape.to_string()));
   }

@@ -15,15 +15,9 @@ namespace clpipe::core {
 /// Whether `evaluate_size` reads nothing that can change.
 bool has_fixed_size(const LaunchStep& launch);
 LaunchSize evaluate_size(const LaunchStep& launch, Context& context);
+/// `64`, or `[16, 8]`.
+std::string size_text(const std::array<size_t, 3>& sizes, size_t rank);
 void check_whole_groups(size_t global, size_t local, const Location& where);
-/// Throws if the device would refuse the work-group or the local memory, naming the limit and the value.
-void check_launch_limits(const LaunchSize& size, size_t local_bytes, const Kernel& kernel,
-                         const DeviceInfo& device);
-
-/// If the device refuses the launch, names the kernel's own limit where that is the cause. That limit is not
-/// tested beforehand: NVIDIA's driver says 256 for kernels that it runs with 1,024.
-void launch_or_explain(Queue& queue, Kernel& kernel, const LaunchSize& size, Token* done,
-                       const DeviceInfo& device);
 
 /// The largest value that a parameter can take in this way is a `long16`.
 constexpr size_t largest_value_argument = 128;

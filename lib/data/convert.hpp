@@ -24,7 +24,7 @@ Number load_value(Scalar scalar, const std::byte* from);
 /// Whether it fitted.
 [[nodiscard]] bool store_value(Number value, Scalar scalar, std::byte* to, Purpose purpose = Purpose::memory);
 
-/// `300 does not fit uchar (0 to 255)`.
+/// `300 does not fit uchar (whole numbers from 0 to 255)`.
 std::string misfit_message(Number value, Scalar scalar);
 std::string misfit_message(std::string_view value, Scalar scalar);
 /// An input error that says so and suggests the cast. `target` is such as `parameter 'by'`.

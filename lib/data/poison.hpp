@@ -22,6 +22,7 @@ class Poison {
   std::vector<std::byte> element(const Type& type, size_t buffer);
   /// Whether the value is a marked NaN, or an integer that `element` has given out.
   bool matches(Number value, Scalar scalar) const;
+  bool has_given_integers() const { return !given_.empty(); }
 
  private:
   size_t salt_;

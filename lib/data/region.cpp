@@ -64,6 +64,14 @@ size_t Shape::stride(size_t axis) const {
   return product;
 }
 
+Shape Shape::squeezed() const {
+  Shape kept;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (extents[axis] != 1) kept.push_back(extents[axis]);
+  }
+  return kept;
+}
+
 std::string Shape::to_string() const {
   std::vector<std::string> parts;
   for (size_t axis = 0; axis < rank; ++axis) parts.push_back(std::to_string(extents[axis]));

@@ -28,6 +28,8 @@ struct Shape {
   std::optional<size_t> checked_bytes(size_t element_size) const;
   /// How many elements one step along `axis` skips.
   size_t stride(size_t axis) const;
+  /// Without its extents of 1.
+  Shape squeezed() const;
   /// `[3, 4]`.
   std::string to_string() const;
   /// The coordinates of a flat index, as `[1, 2]`.

@@ -72,7 +72,7 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
     return;
   }
   // This comes first, since opening a formula brings the buffers that it reads to the host.
-  if (passes_on_device(workspace_, check, region, tolerance)) return;
+  if (offload_check(workspace_, check, region, tolerance)) return;
   const std::unique_ptr<DataReader> expected =
       check.expected.open({workspace_, region, 0, Purpose::expected});
   workspace_.note_inputs(*expected);
@@ -101,6 +101,11 @@ void CheckRunner::update_golden(const CheckStep::Equals& check, const Region& re
       const bool unwritten = workspace_.poison().matches(value, slot.scalar);
       staged_poison_ = staged_poison_ || unwritten;
       if (!std::isnan(value.as_real()) || (check.nan_equal && !unwritten)) continue;
+      const auto earlier = std::ranges::find(staged_, real_path(file.path), &WrittenFile::path);
+      if (earlier != staged_.end()) {
+        remove_staged(*earlier);
+        staged_.erase(earlier);
+      }
       result.explanation = {
           fmt::format("{}: {} {}", refusal, element_name(buffer.name, buffer.shape, index, slot),
                       unwritten ? "looks unwritten" : "is NaN, and the check does not say 'nan: equal'")};

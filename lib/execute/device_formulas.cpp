@@ -53,8 +53,8 @@ bool is_suitable(Workspace& workspace, BufferRef buffer, const Data& data, const
 
 }  // namespace
 
-bool fill_on_device(Workspace& workspace, size_t buffer, const Data& data, const Region& region,
-                    uint64_t draw) {
+bool offload_fill(Workspace& workspace, size_t buffer, const Data& data, const Region& region,
+                  uint64_t draw) {
   // A uniform value is a pattern, which needs no kernel.
   if (!is_suitable(workspace, {buffer}, data, region) || data.formula()->is_uniform()) return false;
   Storage& storage = workspace.storage({buffer});
@@ -67,8 +67,8 @@ bool fill_on_device(Workspace& workspace, size_t buffer, const Data& data, const
   return filled;
 }
 
-bool passes_on_device(Workspace& workspace, const CheckStep::Equals& check, const Region& region,
-                      const Tolerance& tolerance) {
+bool offload_check(Workspace& workspace, const CheckStep::Equals& check, const Region& region,
+                   const Tolerance& tolerance) {
   const BufferSymbol& buffer = check.region.buffer();
   if (tolerance.norm || check.region.is_sorted()) return false;
   if (!is_suitable(workspace, {buffer.id, check.region.is_initial()}, check.expected, region)) return false;

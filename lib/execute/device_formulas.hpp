@@ -6,11 +6,10 @@ namespace clpipe::core {
 
 // Each offers the work to the Offloader, and says whether that settled it.
 
-bool fill_on_device(Workspace& workspace, size_t buffer, const Data& data, const Region& region,
-                    uint64_t draw);
+bool offload_fill(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw);
 
 /// True only if every element passes.
-bool passes_on_device(Workspace& workspace, const CheckStep::Equals& check, const Region& region,
-                      const Tolerance& tolerance);
+bool offload_check(Workspace& workspace, const CheckStep::Equals& check, const Region& region,
+                   const Tolerance& tolerance);
 
 }  // namespace clpipe::core

@@ -71,7 +71,7 @@ void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Re
   const std::vector<BufferRef>& read = data.uses().buffers;
   const bool reads_itself = std::ranges::find(read, BufferRef{buffer}) != read.end();
   // This comes first, since opening a formula brings the buffers that it reads to the host.
-  if (!reads_itself && fill_on_device(workspace, buffer, data, region, draw)) return;
+  if (!reads_itself && offload_fill(workspace, buffer, data, region, draw)) return;
   const std::unique_ptr<DataReader> reader = data.open({workspace, region, draw});
   workspace.note_inputs(*reader);
   if (region.count() == 0) return;
@@ -125,7 +125,7 @@ void initialise_memory(Workspace& workspace) {
   }
 }
 
-void take_snapshots(Workspace& workspace) {
+void ready_memory_for_steps(Workspace& workspace) {
   MemoryTable& memory = workspace.declarations().memory();
   for (size_t id = 0; id < memory.size(); ++id) {
     Storage& storage = workspace.storage({id});

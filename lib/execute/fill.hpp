@@ -8,8 +8,8 @@ namespace clpipe::core {
 
 /// Gives every buffer its `init`, or poison.
 void initialise_memory(Workspace& workspace);
-/// Copies the buffers that `initial(...)` names.
-void take_snapshots(Workspace& workspace);
+/// Copies the buffers that `initial(...)` names, and sends to the device those that kernels use.
+void ready_memory_for_steps(Workspace& workspace);
 
 void run_fill(Workspace& workspace, const FillStep& step, bool feeds);
 void run_copy(Workspace& workspace, const CopyStep& step, bool feeds);

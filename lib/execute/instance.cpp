@@ -11,6 +11,7 @@
 #include "execute/run_case.hpp"
 #include "execute/save.hpp"
 #include "execute/step_runner.hpp"
+#include "result/summary.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -19,11 +20,6 @@ std::vector<Queue*> queues_for(const Plan& plan, Runtime& runtime, bool timed) {
   std::vector<Queue*> queues;
   for (size_t k = 0; k < plan.queues.size(); ++k) queues.push_back(&runtime.queue(k, timed));
   return queues;
-}
-
-const Message* first_message(const CaseResult& result, Severity severity) {
-  const auto found = std::ranges::find(result.messages, severity, &Message::severity);
-  return found == result.messages.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -63,8 +59,11 @@ void Instance::bind() {
   if (const std::optional<double> seconds = timeout_of(declarations_)) observer_.on_timeout(*seconds);
   bound_ = bind_case(declarations_, &runtime_.programs());
   if (diagnostics_.has_errors() || case_.pipeline->broken) throw Unresolved();
-  plan_ = schedule(bound_,
-                   {declarations_.memory().size(), runtime_.device().info().alignment, options_.sanitize});
+  // Kernels can meet in a program's own variables, where no argument shows it.
+  const bool keeps_state =
+      std::ranges::any_of(bound_.programs, [](const auto& each) { return each.built->keeps_state(); });
+  plan_ = schedule(bound_, {declarations_.memory().size(), runtime_.device().info().alignment,
+                            options_.sanitize || keeps_state});
 }
 
 bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
@@ -119,7 +118,7 @@ bool Instance::initialise() {
 
 bool Instance::run_steps() {
   stage(Phase::init, seconds_.init, [&] {
-    take_snapshots(running_->workspace);
+    ready_memory_for_steps(running_->workspace);
     running_->queues.drain();
   });
   if (!can_go_on()) return false;
@@ -137,7 +136,10 @@ std::vector<KernelTime> Instance::kernel_times() const {
   return running_ && running_->profiler ? running_->profiler->kernel_times() : std::vector<KernelTime>();
 }
 
-bool Instance::staged_poison() const { return running_ && running_->steps.checks().staged_poison(); }
+Instance::PoisonRisk Instance::poison_risk() const {
+  if (!running_ || !running_->workspace.poison().has_given_integers()) return PoisonRisk::none;
+  return running_->steps.checks().staged_poison() ? PoisonRisk::seen : PoisonRisk::possible;
+}
 
 Workspace* Instance::workspace() { return running_ ? &running_->workspace : nullptr; }
 
@@ -164,6 +166,7 @@ CaseResult Instance::result() {
   }
   for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
   judge(result);
+  if (options_.strict) fail_on_warning(result);
   if (running_ && !all.has_errors()) {
     for (WrittenFile& file : running_->steps.checks().take_staged())
       result.written.push_back(std::move(file));
@@ -176,17 +179,14 @@ void Instance::judge(CaseResult& result) const {
     result.status = status;
     result.message = std::move(message);
   };
-  const Message* error = first_message(result, Severity::error);
-  const Message* warning = first_message(result, Severity::warning);
+  const auto error = std::ranges::find(result.messages, Severity::error, &Message::severity);
+
   if (fault_) {
     result.fault = *fault_;
-    return conclude(Status::error, error != nullptr ? error->text : "the pipeline has mistakes");
+    return conclude(Status::error,
+                    error != result.messages.end() ? error->text : "the pipeline has mistakes");
   }
-  if (skipped_) {
-    return options_.strict && warning != nullptr
-               ? conclude(Status::failed, "a warning, with --strict: " + warning->text)
-               : conclude(Status::skipped, *skipped_);
-  }
+  if (skipped_) return conclude(Status::skipped, *skipped_);
   if (!running_) return;
 
   const auto first_failed = std::ranges::find(result.checks, Status::failed, &CheckResult::status);
@@ -200,8 +200,6 @@ void Instance::judge(CaseResult& result) const {
   if (!xfail && failure_) return conclude(Status::failed, failure_->message);
   if (!xfail && failed > 0)
     return conclude(Status::failed, fmt::format("{} of {} checks failed", failed, result.checks.size()));
-  if (options_.strict && warning != nullptr)
-    return conclude(Status::failed, "a warning, with --strict: " + warning->text);
   if (xfail && (failure_ || failed > 0)) return conclude(Status::xfailed, *xfail);
   if (xfail) return conclude(Status::failed, fmt::format("marked xfail ({}), but no check failed", *xfail));
 

@@ -44,8 +44,9 @@ class Instance {
   /// Of the last `run_steps`; see RunOptions::timing and RunOptions::profile.
   double timed_seconds() const { return timed_seconds_; }
   std::vector<KernelTime> kernel_times() const;
-  /// See CheckRunner::staged_poison.
-  bool staged_poison() const;
+  /// Whether the files that `--update` has staged may come from integer poison, or hold a value equal to it.
+  enum class PoisonRisk : uint8_t { none, possible, seen };
+  PoisonRisk poison_risk() const;
 
   Declarations& declarations() { return declarations_; }
   /// These two are empty unless the case was bound with no mistake.

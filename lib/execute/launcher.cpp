@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "execute/launch_limits.hpp"
 #include "memory/region_copy.hpp"
 
 namespace clpipe::core {

@@ -28,8 +28,8 @@ class Observer {
   virtual void on_timeout(double /*seconds*/) {}
   /// The case is about to run once more, and has all of its time limit again.
   virtual void on_repetition() {}
-  /// Before each step or check that is not a loop, a group or streams. The device may still be at work on
-  /// earlier steps, so `on_launch` tells which kernel was the last to be submitted.
+  /// Before each step or check that is not a swap, a loop, a group or streams. The device may still be at
+  /// work on earlier steps, so `on_launch` tells which kernel was the last to be submitted.
   virtual void on_step(const StepInfo& /*step*/) {}
   /// In place of `on_step`, for a `run` step.
   virtual void on_launch(const StepInfo& /*step*/) {}

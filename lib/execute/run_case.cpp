@@ -12,7 +12,7 @@ namespace {
 
 struct FullRun {
   CaseResult result;
-  bool staged_poison = false;
+  Instance::PoisonRisk risk = Instance::PoisonRisk::none;
 };
 
 FullRun run_once(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
@@ -20,10 +20,8 @@ FullRun run_once(const Case& chosen, Runtime& runtime, const RunOptions& options
   instance.initialise();
   instance.run_steps();
   instance.verify();
-  return {instance.result(), instance.staged_poison()};
+  return {instance.result(), instance.poison_risk()};
 }
-
-bool is_staged(const WrittenFile& file) { return !file.staged.empty(); }
 
 void drop_staged(CaseResult& result) {
   std::error_code ignored;
@@ -33,27 +31,57 @@ void drop_staged(CaseResult& result) {
   std::erase_if(result.written, is_staged);
 }
 
-/// Integer poison is a value that a kernel may well write, above all in bytes. A second run with other poison
-/// tells: what was written stays the same.
-void refuse_unwritten(CaseResult& result, const Case& chosen, Runtime& runtime, RunOptions options) {
-  Observer silent;
-  options.poison_salt += chosen.pipeline->memory.size();
-  CaseResult again = run_once(chosen, runtime, options, silent).result;
-  const auto changed = std::ranges::find_if(result.written, [&](const WrittenFile& file) {
+/// Hears only what a worker needs in order to time a run and to place its crash.
+class QuietObserver final : public Observer {
+ public:
+  explicit QuietObserver(Observer& inner) : inner_(inner) { inner.on_repetition(); }
+
+  void on_phase(Phase phase) override { inner_.on_phase(phase); }
+  void on_step(const StepInfo& step) override { inner_.on_step(step); }
+  void on_launch(const StepInfo& step) override { inner_.on_launch(step); }
+
+ private:
+  Observer& inner_;
+};
+
+/// Runs the case again, and names a file of `first` that would not get the same bytes. A driver's error
+/// replaces `first`.
+std::optional<std::string> file_that_changes(CaseResult& first, const Case& chosen, Runtime& runtime,
+                                             RunOptions options, Observer& observer) {
+  QuietObserver quiet(observer);
+  options.skips_saves = true;
+  CaseResult again = run_once(chosen, runtime, options, quiet).result;
+  const auto changed = std::ranges::find_if(first.written, [&](const WrittenFile& file) {
     return is_staged(file) && std::ranges::none_of(again.written, [&](const WrittenFile& other) {
              return other.path == file.path && other.digest == file.digest;
            });
   });
   drop_staged(again);
-  if (again.status == Status::error) {
-    drop_staged(result);
-    result = std::move(again);
-  } else if (changed != result.written.end()) {
-    result.status = Status::failed;
-    result.message = fmt::format("--update will not write '{}': some elements look unwritten", changed->path);
-    result.messages.push_back(Message::from({Severity::error, chosen.pipeline->where, result.message}));
-    drop_staged(result);
+  if (again.status != Status::error || again.fault != Fault::driver) {
+    return changed == first.written.end() ? std::nullopt : std::optional(changed->path);
   }
+  drop_staged(first);
+  first = std::move(again);
+  return std::nullopt;
+}
+
+/// Integer poison is a value that a kernel may well write, and arithmetic on it leaves no mark. So a result
+/// is known to come from unwritten memory only because it changes with other poison, and not without.
+void refuse_unwritten(FullRun& run, const Case& chosen, Runtime& runtime, const RunOptions& options,
+                      Observer& observer) {
+  CaseResult& result = run.result;
+  RunOptions salted = options;
+  salted.poison_salt += chosen.pipeline->memory.size();
+  const std::optional<std::string> path = file_that_changes(result, chosen, runtime, salted, observer);
+  if (!path) return;
+  const bool varies_anyway =
+      run.risk != Instance::PoisonRisk::seen && file_that_changes(result, chosen, runtime, options, observer);
+  if (varies_anyway || result.status == Status::error) return;
+  result.status = Status::failed;
+  result.message = fmt::format(
+      "--update will not write '{}': it holds, or is computed from, elements that look unwritten", *path);
+  result.messages.push_back(Message::from({Severity::error, chosen.pipeline->where, result.message}));
+  drop_staged(result);
 }
 
 }  // namespace
@@ -66,10 +94,11 @@ CaseResult blank_result(const Case& chosen) {
 }
 
 CaseResult run_case(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
-  auto [result, staged_poison] = run_once(chosen, runtime, options, observer);
-  if (staged_poison && std::ranges::any_of(result.written, is_staged))
-    refuse_unwritten(result, chosen, runtime, options);
-  return std::move(result);
+  FullRun run = run_once(chosen, runtime, options, observer);
+  if (run.risk != Instance::PoisonRisk::none && std::ranges::any_of(run.result.written, is_staged)) {
+    refuse_unwritten(run, chosen, runtime, options, observer);
+  }
+  return std::move(run.result);
 }
 
 }  // namespace clpipe::core

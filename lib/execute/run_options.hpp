@@ -14,9 +14,10 @@ struct RunOptions {
   bool host_checks = false;
   /// The result gets a Timeline.
   bool trace = false;
-  /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds. `save` steps
-  /// do nothing.
+  /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds.
   bool timing = false;
+  /// For a repetition: `save` steps do nothing.
+  bool skips_saves = false;
   /// Kernels are timed on the device, for Instance::kernel_times. This slows launches down.
   bool profile = false;
   /// Another value gives integer memory other poison.

@@ -129,7 +129,7 @@ void StepRunner::record(const RecordStep& record) {
 }
 
 void StepRunner::save(const SaveStep& save) {
-  if (workspace_.options().timing) return;
+  if (workspace_.options().skips_saves) return;
   const std::filesystem::path path = save.path.evaluate(workspace_);
   WrittenFile written = write_region(workspace_, save.region, save.region.evaluate(workspace_), path,
                                      save.format.value_or(format_of(path)), false);

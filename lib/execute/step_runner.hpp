@@ -23,7 +23,7 @@ class StepRunner final : private LeafRunner {
     double untimed_seconds = 0;
     std::vector<std::pair<std::string, Number>> records;
     std::vector<WrittenFile> saved;
-    /// Of the sanitizer, where the case could go on.
+    /// Of the sanitizer.
     std::vector<Diagnostic> findings;
   };
 

@@ -235,10 +235,7 @@ std::vector<Substituted> Declarations::substitutions() {
   std::vector<Substituted> all;
   if (outer_ != nullptr) {
     all = outer_->substitutions();
-    std::erase_if(all, [&](const Substituted& each) {
-      const std::string& name = each.name->text;
-      return values_.contains(name) || defines_.contains(name) || types_.contains(name);
-    });
+    std::erase_if(all, [&](const Substituted& each) { return overrides(each.name->text); });
   }
   for (Entry& entry : entries_) {
     if (entry.role == Role::param) continue;

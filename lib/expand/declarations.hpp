@@ -57,6 +57,10 @@ class Declarations final : public Scope, public Context {
   void resolve_all();
   /// `param`, `constant`, `memory`, `define` or `type`; empty if the name is not declared. Evaluates nothing.
   std::string_view role_of(std::string_view name) const;
+  /// Whether a kernel's scope declares the name itself.
+  bool overrides(std::string_view name) const {
+    return values_.contains(name) || defines_.contains(name) || types_.contains(name);
+  }
   /// This scope's, and the outer ones that it does not override.
   std::vector<Substituted> substitutions();
 

@@ -130,7 +130,10 @@ AxisValue SweepAxis::operator[](uint64_t index) const {
   const std::string text = to_string(value);
   Setting setting{name(), Expression{.value = value, .where = range_where_, .spelling = text}, value,
                   where()};
-  if (kind_ != Settable::number) setting.value = parse_setting(kind_, {text, range_where_}, folder_);
+  if (kind_ != Settable::number) {
+    setting.value = parse_setting(kind_, {text, range_where_}, folder_);
+    setting.shown = text;
+  }
   return {std::move(setting), text, text};
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "base/text.hpp"
 #include "pipeline/sections.hpp"
@@ -133,8 +134,10 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
     map.get(id, save.region);
     map.with("to", [&](const YamlNode& value) { save.path = reader.path(value, "'to'"); });
     save.format = map.choice<FileFormat>("format");
-  } else {
+  } else if (id == "print") {
     map.with(id, [&](const YamlNode& value) { action = PrintSpec{reader.text(value, "'print'")}; });
+  } else {
+    throw std::logic_error("a step in the table of keys has no reader");
   }
   map.require_sound();
   return action;

@@ -16,6 +16,7 @@ struct ProgramLibrary::State {
     std::optional<ProgramSource> source;
     std::optional<Diagnostic> error;
     uint64_t last_used = 0;
+    bool may_be_stale = false;
   };
 
   Entry& entry_for(const ProgramSpec& spec) {
@@ -27,6 +28,16 @@ struct ProgramLibrary::State {
     Entry& entry = entries[std::move(key)];
     entry.last_used = ++clock;
     return entry;
+  }
+
+  static bool is_current(const Entry& entry, const ProgramSpec& spec) {
+    if (!entry.program) return false;
+    const GatheredSource& old = entry.program->source().gathered();
+    const ProgramSource fresh(spec);
+    const GatheredSource& now = fresh.gathered();
+    const auto copy_text = &GatheredSource::Header::copy_text;
+    return now.is_complete && now.text == old.text && now.module == old.module &&
+           std::ranges::equal(now.headers, old.headers, {}, copy_text, copy_text);
   }
 
   std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
@@ -60,11 +71,17 @@ ProgramLibrary::~ProgramLibrary() = default;
 
 ProgramLibrary::Found ProgramLibrary::get(const ProgramSpec& spec, Diagnostics& warnings) {
   State::Entry& entry = state_->entry_for(spec);
+  if (entry.may_be_stale && !State::is_current(entry, spec)) entry = {.last_used = entry.last_used};
+  entry.may_be_stale = false;
   if (entry.error) throw Error(Fault::input, *entry.error);
   const bool is_new = !entry.program;
   const std::shared_ptr<CompiledProgram> program = is_new ? state_->build(spec, entry) : entry.program;
   for (const Diagnostic& warning : program->warnings()) warnings.add(warning);
   return {program, is_new && program->was_compiled()};
+}
+
+void ProgramLibrary::expect_edits() {
+  for (auto& [key, entry] : state_->entries) entry.may_be_stale = true;
 }
 
 std::string program_key(const ProgramSpec& spec) {

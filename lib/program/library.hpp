@@ -42,13 +42,15 @@ class ProgramLibrary {
   /// A spec that was seen before costs one look-up and reads no file, and gives the same warnings or the same
   /// error again. A program that does not compile is an input error in the user's own file and line.
   Found get(const ProgramSpec& spec, Diagnostics& warnings);
+  /// The next `get` of each spec reads its files again, and builds if they have changed.
+  void expect_edits();
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-/// Equal for two specs exactly if they give the same program.
+/// Equal for two specs that give the same program while their files stay as they are.
 std::string program_key(const ProgramSpec& spec);
 
 }  // namespace clpipe::core

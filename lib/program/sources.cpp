@@ -26,7 +26,10 @@ bool is_source_file(const fs::path& path) {
 /// Text of several lines stays one macro.
 std::string macro_definition(std::string_view name, std::string_view text) {
   std::vector<std::string> lines;
-  for (std::string_view line : split(trim(text), '\n')) {
+  // Once lines are joined, a `//` comment would run on over the later ones.
+  const std::string code =
+      trim(text).find('\n') != std::string_view::npos ? without_comments(text) : std::string(text);
+  for (std::string_view line : split(trim(code), '\n')) {
     line = trim(line);
     if (line.ends_with('\\')) line.remove_suffix(1);
     lines.emplace_back(line);
@@ -50,8 +53,9 @@ class Gatherer {
     for (const ProgramSpec::Piece& piece : spec_.pieces) {
       result_.pieces.push_back({counted_in(piece.text ? SourceUnit::from_inline(*piece.text, piece.path)
                                                       : SourceUnit::from_file(piece.path, piece.where))});
-      bodies.push_back(rewritten(result_.pieces.back().unit));
     }
+    bodies.reserve(result_.pieces.size());
+    for (const GatheredSource::Piece& piece : result_.pieces) bodies.push_back(rewritten(piece.unit));
     // Rewriting one header finds more.
     for (size_t k = 0; k < result_.headers.size(); ++k) {  // NOLINT(modernize-loop-convert)
       GatheredSource::Header& header = result_.headers[k];
@@ -137,6 +141,20 @@ class Gatherer {
     return reason;
   }
 
+  /// `name` is a view into the unit's code. An #undef that nothing can notice only tidies up.
+  bool may_be_used_after(const SourceUnit& unit, std::string_view name) const {
+    const std::string_view rest =
+        std::string_view(unit.code()).substr(name.data() + name.size() - unit.code().data());
+    if (has_word(rest, name) || has_word(rest, "include")) return true;
+    const auto uses_name = [&](const auto& other) {
+      return &other.unit != &unit && has_word(other.unit.code(), name);
+    };
+    const auto& pieces = result_.pieces;
+    const auto own = std::ranges::find_if(pieces, [&](const auto& piece) { return &piece.unit == &unit; });
+    if (own != pieces.end()) return std::any_of(own, pieces.end(), uses_name);
+    return std::ranges::any_of(pieces, uses_name) || std::ranges::any_of(result_.headers, uses_name);
+  }
+
   std::optional<Change> change_macro(const SourceUnit& unit, const Directive& directive,
                                      const std::vector<std::string_view>& conditions) {
     const std::string_view name = leading_word(directive.rest);
@@ -152,9 +170,7 @@ class Gatherer {
       if (!substitution.text && std::ranges::any_of(conditions, tests_name)) return std::nullopt;
       return refuse(directive, overridden(substitution, unit.place(name), "redefines"));
     }
-    const size_t after = name.data() + name.size() - unit.code().data();
-    const bool only_tidies_up = find_word(unit.code(), name, after) == std::string::npos;
-    if (!substitution.text || only_tidies_up) return std::nullopt;
+    if (!substitution.text || !may_be_used_after(unit, name)) return std::nullopt;
     return refuse(directive, overridden(substitution, unit.place(name), "undefines"));
   }
 

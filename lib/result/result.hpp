@@ -96,6 +96,8 @@ struct WrittenFile {
   std::string staged;
 };
 
+inline bool is_staged(const WrittenFile& file) { return !file.staged.empty(); }
+
 /// Device commands in time.
 struct Timeline {
   struct Command {

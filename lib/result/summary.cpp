@@ -28,6 +28,14 @@ ExitStatus exit_status(const RunResult& run) {
   return count_with(run, Status::not_run) > 0 ? ExitStatus::broke : ExitStatus::success;
 }
 
+void fail_on_warning(CaseResult& result) {
+  const auto warning = std::ranges::find(result.messages, Severity::warning, &Message::severity);
+  if (warning == result.messages.end() || went_wrong(result.status) || result.status == Status::not_run)
+    return;
+  result.status = Status::failed;
+  result.message = "a warning, with --strict: " + warning->text;
+}
+
 double total_seconds(const Seconds& seconds) {
   return seconds.build + seconds.init + seconds.steps + seconds.verify;
 }

@@ -146,7 +146,7 @@ CaseResult bench_case(const Case& chosen, Runtime& runtime, const RunOptions& op
 
   const DiscardedOutput silence;
   BenchResult bench{.flags = flags_for(chosen)};
-  RunOptions timing{.host_checks = options.host_checks, .timing = true};
+  RunOptions timing{.host_checks = options.host_checks, .timing = true, .skips_saves = true};
   CaseResult last = time_whole({chosen, runtime, timing, observer}, budget, bench);
   // Timestamps slow launches down, so they get repetitions of their own.
   timing.profile = true;

@@ -174,6 +174,20 @@ TEST_CASE("a kernel is called like a function on a real driver") {
         "the source has no kernel 'bmup'; did you mean 'bump'?");
 }
 
+TEST_CASE("a kernel file that is edited is built again") {
+  const core::Scratch scratch;
+  const Device device;
+  Array<int> found(device, 1);
+  const auto path =
+      scratch.write("k.cl", "#include \"value.h\"\n__kernel void put(__global int* out) { out[0] = VALUE; }");
+  CHECK(refusal_of([&] { Kernel::from_file(device, path, "put"); }).starts_with("cannot find 'value.h'"));
+  for (const int value : {1, 2}) {
+    scratch.write("value.h", "#define VALUE " + std::to_string(value));
+    Kernel::from_file(device, path, "put")(1, out(found));
+    CHECK(found.read()[0] == value);
+  }
+}
+
 TEST_CASE("separate instances work from separate threads", "[threads]") {
   std::array<Floats, 4> found;
   {

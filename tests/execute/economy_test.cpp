@@ -82,6 +82,13 @@ TEST_CASE("independent streams are submitted turn by turn, and dependent ones in
   CHECK(with("a") == std::pair(std::vector<size_t>{1, 1, 1, 2, 2, 2}, size_t{1}));
 }
 
+TEST_CASE("streams do not overlap in a program that has variables of its own") {
+  Rig rig;
+  rig.device.programs_have_variables = true;
+  rig.run(two_buffers + "streams: {one: [{run: bump, args: [a, 1]}], two: [{run: bump, args: [b, 1]}]}");
+  CHECK(queues_of_launches(rig) == std::vector<size_t>{0, 0});
+}
+
 TEST_CASE("a loop that feeds a later stream makes one event, not one a launch") {
   Rig rig;
   rig.run(
