@@ -8,6 +8,9 @@ function(clpipe_own_target target)
   # A formula must give the same bits on every machine, so a * b + c is never fused.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          -ffp-contract=off -fno-math-errno $<$<BOOL:${CLPIPE_WERROR}>:-Werror>)
+  # GCC raises these on correct code: in inlined std::string calls, and in any source that a unity file includes.
+  target_compile_options(${target} PRIVATE
+                         "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-Wno-restrict;-Wno-subobject-linkage>")
 endfunction()
 
 # Adds the sources of one folder. A unity build compiles each folder as one file.
