@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "bind/substitution_text.hpp"
+#include "program/c_text.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -25,6 +26,23 @@ ProgramSpec spec_of(const KernelDecl& decl, Declarations& scope) {
     if (auto macro = substitution_of(substituted)) spec.substitutions.push_back(std::move(*macro));
   }
   return spec;
+}
+
+/// A compiler cannot know that the word which it stumbles on is one of the pipeline's names.
+void explain_name_at_fault(Error& error, const ProgramSpec& spec, const Declarations& scope) {
+  const Location where = error.diagnostic().where;
+  const std::string_view message = error.what();
+  if (!where.file || !(message.starts_with("expected") || message.starts_with("use of undeclared"))) return;
+  const std::string_view word = leading_word(std::string_view(where.file->text()).substr(where.offset));
+  const auto macro = std::ranges::find(spec.substitutions, word, &ProgramSpec::Substitution::name);
+  if (macro != spec.substitutions.end()) {
+    error.add_note(fmt::format(
+        "the pipeline replaces '{}' with '{}'; a value for a parameter of that name belongs under 'params'",
+        word, macro->text.value_or("")));
+  } else if (scope.role_of(word) == "param") {
+    error.add_note(
+        fmt::format("'{}' is a param, which only the host sees; declare it under 'constants'", word));
+  }
 }
 
 }  // namespace
@@ -86,6 +104,7 @@ void KernelTable::build(Row& row) {
     row.entry.program = program_for(spec, decl.name.text);
   } catch (Error& error) {
     bound_.unbuilt.push_back(spec);
+    explain_name_at_fault(error, spec, scope);
     error.place_at(decl.name.where);
     throw;
   }

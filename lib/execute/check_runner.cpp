@@ -56,7 +56,15 @@ void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
 void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
   Verdict verdict = condition.judge(workspace_, true);
   has_looked_ = has_looked_ || verdict.looked;
-  if (verdict.holds) return;
+  if (verdict.holds) {
+    for (const BufferRef buffer : condition.uses().buffers) {
+      Storage& storage = workspace_.storage(buffer);
+      if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
+      const BufferSymbol& symbol = workspace_.declarations().memory().symbol(buffer.id);
+      warn_if_unwritten(symbol, Region::whole(symbol.shape), storage.read(storage.all()), condition.where());
+    }
+    return;
+  }
   result.explanation = std::move(verdict.explanation);
   result.explanation.emplace(result.explanation.begin(),
                              verdict.met_nan ? "the assertion compares a NaN" : "the assertion is false");
@@ -81,7 +89,29 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
   const Comparison comparison{check.region.buffer(),  region,    actual.data,        *expected,
                               check.expected.slots(), tolerance, workspace_.poison()};
   const Differences differences = compare(comparison);
-  if (differences.count > 0) summarise(comparison, differences, result);
+  if (differences.count > 0) {
+    summarise(comparison, differences, result);
+  } else {
+    warn_if_unwritten(check.region.buffer(), region, actual.data, check.region.where());
+  }
+}
+
+void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& region, const std::byte* data,
+                                    const Location& where) {
+  // Fewer bytes than these match by chance too often.
+  constexpr size_t fewest_bytes = 4;
+  const Type& type = buffer.type;
+  if (type.is_struct() || is_real(type.scalar()) || region.count() * type.size() < fewest_bytes) return;
+  const Number first = load_value(type.scalar(), data + region.first * type.size());
+  if (!workspace_.poison().matches(first, type.scalar())) return;
+  for (size_t position = 0; position < region.count(); ++position) {
+    for (const Slot& slot : type.slots()) {
+      if (load_value(slot.scalar, data + region.index(position) * type.size() + slot.offset) != first) return;
+    }
+  }
+  workspace_.warn(
+      where, fmt::format("this check passes, but all that it reads of '{}' looks unwritten", buffer.name),
+      {});
 }
 
 void CheckRunner::update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result) {

@@ -34,6 +34,9 @@ class CheckRunner {
   void test_equals(const CheckStep::Equals& check, CheckResult& result);
   void test_assert(const Formula& condition, CheckResult& result);
   void update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result);
+  /// Integer poison is a valid value, so it can pass a check; that earns a warning.
+  void warn_if_unwritten(const BufferSymbol& buffer, const Region& region, const std::byte* data,
+                         const Location& where);
   void discard_staged();
 
   Workspace& workspace_;

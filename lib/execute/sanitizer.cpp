@@ -60,7 +60,7 @@ std::vector<Sanitizer::Finding> Sanitizer::launch(Launcher& launcher, const std:
   std::vector<Watched> all;
   for (const Launcher::Binding& binding : launcher.bindings()) {
     Storage& storage = *binding.storage;
-    if (storage.size() == 0) continue;
+
     auto watched = std::ranges::find(all, &storage, &Watched::storage);
     if (watched == all.end()) {
       const std::byte* before = storage.read(storage.all());

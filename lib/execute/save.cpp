@@ -46,6 +46,10 @@ std::string real_path(const std::filesystem::path& path) {
 
 WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
                          const std::filesystem::path& path, FileFormat format, bool stage) {
+  if (std::error_code missing;
+      std::filesystem::equivalent(path, workspace.declarations().chosen().pipeline->path, missing)) {
+    fail_input({}, "this would replace the pipeline itself; give the file another name");
+  }
   AtomicFile file(path);
   Digest digest;
   encode_data_file(

@@ -73,7 +73,13 @@ void Declarations::add_substitutions(const Substitutions& substitutions) {
     Entry& entry = add(Role::define, decl.name, decl.broken);
     entry.lazy.work = [this, &entry, &decl] {
       const auto* given = setting<Template>(decl.name.text);
-      entry.value = TextSymbol{TextFormula(given != nullptr ? *given : decl.text, *this).evaluate(*this)};
+      const TextFormula formula(given != nullptr ? *given : decl.text, *this);
+      const std::string text = formula.evaluate(*this);
+      if (const std::string lower = lower_case(text);
+          lower != text && (lower == "true" || lower == "false")) {
+        warn(formula.where(), fmt::format("'{}' is pasted as written; did you mean '{}'?", text, lower), {});
+      }
+      entry.value = TextSymbol{text};
     };
   }
 }

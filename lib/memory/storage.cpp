@@ -66,7 +66,8 @@ void Storage::release_parts() {
 }
 
 Storage::Place Storage::argument(Range bytes) {
-  if (bytes.empty()) return {};
+  // An empty buffer with guard zones points at the second of them.
+  if (bytes.empty()) return {size_ == 0 && spec_.guard > 0 ? &part({0, 1}) : nullptr};
   if (bytes == all() && spec_.guard == 0) return {&device_buffer(), 0, bytes};
   return {&part(bytes), 0, bytes};
 }

@@ -23,7 +23,7 @@ ExitStatus exit_status(const RunResult& run) {
   if (std::ranges::any_of(run.cases, has_wrong_input)) return ExitStatus::wrong_input;
   if (run.interrupted || !run.errors.empty() || count_with(run, Status::error) > 0) return ExitStatus::broke;
   if (count_with(run, Status::failed) > 0) return ExitStatus::failed;
-  if (run.shard && run.cases.empty()) return ExitStatus::success;
+  if (run.shard && run.shard->cases > 0 && run.cases.empty()) return ExitStatus::success;
   if (count_with(run, Status::passed) + count_with(run, Status::xfailed) == 0) return ExitStatus::nothing_ran;
   return count_with(run, Status::not_run) > 0 ? ExitStatus::broke : ExitStatus::success;
 }

@@ -55,6 +55,15 @@ std::string headline(const Comparison& comparison, const Differences& difference
                             differences.unwritten == 1 ? "looks" : "look");
 }
 
+bool looks_like_rounding(const Comparison& comparison, const Differences& differences) {
+  const Tolerance& tolerance = comparison.tolerance;
+  if (!differences.worst || tolerance.abs > 0 || tolerance.rel > 0 || tolerance.ulp > 0 || tolerance.norm)
+    return false;
+  const Difference& worst = *differences.worst;
+  return worst.actual.kind == Kind::real &&
+         distance(worst.actual, worst.expected) < 1e-4 * std::fabs(worst.expected.as_real());
+}
+
 /// Axes before the last are stacked as rows.
 Preview preview_of(const Comparison& comparison) {
   constexpr size_t most_side = 64;
@@ -117,6 +126,10 @@ void summarise(const Comparison& comparison, const Differences& differences, Che
     if (differences.count > 1 || result.worst->element != result.first.front().element) {
       result.explanation.push_back("worst: " + describe(comparison, *differences.worst));
     }
+  }
+  if (looks_like_rounding(comparison, differences)) {
+    result.explanation.emplace_back(
+        "reals are compared exactly; to allow for rounding, add 'tolerance: {rel: ..., abs: ...}'");
   }
   result.preview = preview_of(comparison);
 }

@@ -90,3 +90,33 @@ def test_an_axis_that_never_reaches_the_kernel_is_noticed(clpipe):
 def test_bench_ranks_a_define_that_a_range_sweeps(clpipe):
     clpipe.write("p.yaml", 'defines: {U: 1}\nverify: [assert: true]\nsweep: {U: "range(1, 3)"}')
     assert "-p U=" in clpipe("bench", "p.yaml", "--budget", "0.01").out
+
+
+def test_a_check_that_passes_on_integer_poison_draws_a_warning(clpipe):
+    memory = "memory: {a: {type: int, shape: 4}, b: {type: int, shape: 4, init: 0}}\n"
+    bodies = [
+        'verify: [assert: "all(a[:-1] <= a[1:])"]',
+        "steps: [{copy: a, to: b}]\nverify: [{buffer: b, equals: a}]",
+        'steps: [{fill: "a[1]", with: 7}]\nverify: [assert: "a[1] == 7"]',
+    ]
+    cases = clpipe.run_text("\n---\n".join(memory + body for body in bodies), "--strict", status=1).cases
+    assert [case["message"] for case in cases] == [
+        "a warning, with --strict: this check passes, but all that it reads of 'a' looks unwritten",
+        "a warning, with --strict: this check passes, but all that it reads of 'b' looks unwritten",
+        "",
+    ]
+
+
+def test_a_define_of_capital_true_draws_a_warning(clpipe):
+    assert "did you mean 'true'?" in clpipe.run_text("defines: {FAST: True}\nverify: [assert: true]").text
+
+
+def test_save_spares_the_pipeline(clpipe):
+    pipeline = "memory: {a: {type: int, init: [1]}}\nsteps: [{save: a, to: p.yaml}]\n"
+    clpipe.run_text(pipeline, status=2)
+    assert (clpipe.path / "p.yaml").read_text() == pipeline
+
+
+def test_a_filter_that_matches_nothing_is_no_pass_in_a_shard(clpipe):
+    clpipe.run_text("verify: [assert: true]", "-k", "typo", "--shard", "1/2", status=4)
+    clpipe.run("p.yaml", "--shard", "2/2")

@@ -167,3 +167,9 @@ def test_until_fails_on_a_nan_and_when_the_passes_run_out(clpipe):
         "the loop did not converge: 'until' compares a NaN after pass 1",
     ]
     assert outcome.out.count("went on") == 1
+
+
+@pytest.mark.parametrize(("value", "hinted"), [("1 + epsilon(float)", True), ("2", False)])
+def test_a_difference_of_rounding_points_to_tolerance(clpipe, value, hinted):
+    pipeline = f"memory: {{a: {{type: float, init: [{value}]}}}}\nverify: [{{buffer: a, equals: 1}}]"
+    assert ("to allow for rounding" in clpipe.run_text(pipeline, status=1).out) == hinted

@@ -113,3 +113,16 @@ def test_a_trace_has_a_track_a_stream_and_arrows_and_is_bounded(clpipe):
     assert sum(event["ph"] == "X" for event in events) == 20_000
     assert outcome.case["status"] == "passed"
     assert any("left out" in json.dumps(event) for event in events)
+
+
+def test_sanitize_sees_a_write_to_an_empty_buffer(clpipe):
+    outcome = clpipe.run_text(
+        """
+        memory: {none: {type: int, shape: 0}}
+        kernels: {put: {source: "kernel void put(global int* none) { none[0] = 1; }", global: 1}}
+        steps: [run: put]
+        """,
+        "--sanitize",
+        status=1,
+    )
+    assert outcome.case["message"] == "kernel 'put' wrote past the end of 'none', at flat element 0 of 0"

@@ -161,3 +161,10 @@ def test_a_kernel_whose_step_never_runs_is_not_built(clpipe):
         """
     assert clpipe.run_text(pipeline).case["counts"]["builds"] == 0
     assert "p.yaml:2:" in clpipe.run_text(pipeline, "-p", "wanted=true", status=2).text
+
+
+def test_a_build_error_on_one_of_the_pipelines_names_says_so(clpipe):
+    rest = "steps: [run: k]\nkernels: {k: {global: 1, source: 'kernel void k(int M) { int x = N; }'}}\n"
+    outcome = clpipe.run_text(f"constants: {{M: 8}}\n{rest}---\nparams: {{N: 8}}\n{rest}", status=2)
+    assert "the pipeline replaces 'M' with '8'" in outcome.text
+    assert "'N' is a param, which only the host sees" in outcome.text
