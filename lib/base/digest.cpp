@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #define XXH_INLINE_ALL
+// Its forced inlining does not compile at -Og.
+#define XXH_NO_INLINE_HINTS 1
 #include <xxhash.h>
 
 namespace clpipe::core {
