@@ -55,6 +55,10 @@ void refuse_unknown_words(const CLI::App& app) {
   std::erase(unknown, "--");
   if (unknown.empty()) return;
   const std::string word = unknown.front().substr(0, unknown.front().find('='));
+  if (chosen.empty() && (word.ends_with(".yaml") || word.ends_with(".yml") || word.ends_with('/'))) {
+    throw CLI::ParseError(fmt::format("unknown command '{0}'; did you mean `clpipe run {0}`?", word),
+                          CLI::ExitCodes::ExtrasError);
+  }
   std::vector<std::string> known;
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);

@@ -5,6 +5,7 @@
 
 #include "bind/step_values.hpp"
 #include "data/png_file.hpp"
+#include "expr/foresee.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -17,21 +18,22 @@ void try_first_values(const Data& data, const Type& type, const DataRequest& req
   data.open(request)->read({0, count}, values.data());
 }
 
+/// Nothing else of a launch of no items is evaluated.
+bool has_no_items(const LaunchStep& launch, Context& context) {
+  if (!has_fixed_size(launch)) return false;
+  const LaunchSize size = evaluate_size(launch, context);
+  return std::ranges::find(size.global, 0) != size.global.end();
+}
+
 class Preflight {
  public:
   Preflight(const Step& step, Declarations& declarations, bool files_may_appear)
       : step_(step), known_(declarations), files_may_appear_(files_may_appear) {}
 
   void operator()(const LaunchStep& launch) {
-    if (has_fixed_size(launch)) {
-      // Nothing else of a launch of no items is evaluated.
-      bool is_empty = false;
-      attempt([&] {
-        const LaunchSize size = evaluate_size(launch, known_);
-        is_empty = std::ranges::find(size.global, 0) != size.global.end();
-      });
-      if (is_empty) return;
-    }
+    bool is_empty = false;
+    attempt([&] { is_empty = has_no_items(launch, known_); });
+    if (is_empty) return;
     for (const Argument& argument : launch.arguments)
       attempt([&] { try_argument(argument, *launch.signature); });
   }
@@ -126,6 +128,29 @@ class Preflight {
 
 void preflight(const Step& step, Declarations& declarations, bool files_may_appear) {
   std::visit(Preflight(step, declarations, files_may_appear), step.action);
+}
+
+void preflight_unbound(const ArgumentRequest& request, const LaunchStep& launch) {
+  Declarations& declarations = *request.kernel.scope;
+  // A mistake in the size is reported with the step.
+  bool is_empty = false;
+  Diagnostics().attempt([&] { is_empty = has_no_items(launch, declarations); });
+  if (is_empty) return;
+  const auto try_value = [&](const Expression& value) {
+    declarations.diagnostics().attempt([&] {
+      if (root_buffer(value, request.scope) == nullptr) foresee_mistakes(value, request.scope);
+    });
+  };
+  const LaunchSpec& spec = request.given.args.empty() && !request.given.args_in_order
+                               ? request.kernel.decl->launch
+                               : request.given;
+  for (const ArgumentSpec& argument : spec.args) {
+    std::visit(
+        Overloaded{[&](const Expression& value) { try_value(value); },
+                   [&](const std::vector<Expression>& lanes) { std::ranges::for_each(lanes, try_value); },
+                   [&](const ArgumentSpec::Local& local) { try_value(local.count); }, [](const auto&) {}},
+        argument.value);
+  }
 }
 
 void preflight_memory(Declarations& declarations) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bind/arguments.hpp"
 #include "bind/bound_case.hpp"
 #include "expand/declarations.hpp"
 
@@ -11,5 +12,8 @@ void preflight(const Step& step, Declarations& declarations, bool files_may_appe
 
 /// The same for the `init` of each buffer, with no device.
 void preflight_memory(Declarations& declarations);
+
+/// Tries the arguments of a launch that is sure to run, where the kernel's signature is not known.
+void preflight_unbound(const ArgumentRequest& request, const LaunchStep& launch);
 
 }  // namespace clpipe::core

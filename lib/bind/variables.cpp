@@ -23,6 +23,7 @@ class SilentScope final : public StepScope {
   using StepScope::StepScope;
   void warn(const Location& /*where*/, std::string /*message*/, std::vector<std::string> /*notes*/) override {
   }
+  void use_as_real(size_t /*origin*/) override {}
 };
 
 }  // namespace
@@ -30,8 +31,12 @@ class SilentScope final : public StepScope {
 Variables::Variables(Declarations& declarations) : declarations_(declarations) {
   const std::vector<StepSpec>& steps = declarations.chosen().pipeline->steps;
   declare(steps);
+  while (origins_.size() < set_.size()) origins_.push_back(declarations.add_origin({}));
   // Kinds only rise, from boolean towards real, so this ends.
-  for (bool changed = !set_.empty(); changed; names_.resize(set_.size())) changed = widen(steps);
+  for (bool changed = !set_.empty(); changed; names_.resize(set_.size())) {
+    for (const size_t origin : origins_) declarations.origin(origin).formulas.clear();
+    changed = widen(steps);
+  }
 }
 
 void Variables::declare(const std::vector<StepSpec>& steps) {
@@ -47,11 +52,15 @@ void Variables::declare(const std::vector<StepSpec>& steps) {
   }
 }
 
-Kind Variables::kind_of_value(const Expression& value) {
+Kind Variables::kind_of_value(const Expression& value, size_t origin) {
   // A mistake is reported when the step is bound.
   Kind kind = Kind::integer;
   SilentScope scope(*this, declarations_);
-  Diagnostics().attempt([&] { kind = Formula(value, scope).kind(); });
+  Diagnostics().attempt([&] {
+    const Formula formula(value, scope);
+    kind = formula.kind();
+    if (origin != IntegerOrigins::none) declarations_.origin(origin).formulas.push_back(formula);
+  });
   return kind;
 }
 
@@ -66,8 +75,9 @@ bool Variables::widen(const std::vector<StepSpec>& steps) {
     if (set == nullptr) continue;
     for (const Assignment& assignment : set->assignments) {
       const auto found = set_.find(assignment.name.text);
-      const Kind kind = kind_of_value(assignment.value);
-      if (found == set_.end() || kind <= found->second.kind) continue;
+      if (found == set_.end()) continue;
+      const Kind kind = kind_of_value(assignment.value, origin_of(found->second));
+      if (kind <= found->second.kind) continue;
       found->second.kind = kind;
       changed = true;
     }
@@ -134,6 +144,12 @@ std::optional<Symbol> StepScope::find(std::string_view name, const Location& whe
   const std::optional<VariableSymbol> variable = variables_.find(name);
   if (variable && declarations_.role_of(name).empty()) return *variable;
   return declarations_.find(name, where);
+}
+
+size_t StepScope::origin_of(std::string_view name) {
+  const std::optional<VariableSymbol> variable = variables_.find(name);
+  if (variable && declarations_.role_of(name).empty()) return variables_.origin_of(*variable);
+  return declarations_.origin_of(name);
 }
 
 std::vector<std::string> StepScope::names() const {

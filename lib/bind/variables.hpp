@@ -16,6 +16,10 @@ class Variables {
   explicit Variables(Declarations& declarations);
 
   std::optional<VariableSymbol> find(std::string_view name) const;
+  /// See IntegerOrigins. A loop variable has none.
+  size_t origin_of(const VariableSymbol& variable) const {
+    return variable.slot < origins_.size() ? origins_[variable.slot] : IntegerOrigins::none;
+  }
   /// By slot.
   const std::vector<std::string>& all_names() const { return names_; }
   std::vector<std::string> visible_names() const;
@@ -29,16 +33,18 @@ class Variables {
  private:
   void declare(const std::vector<StepSpec>& steps);
   bool widen(const std::vector<StepSpec>& steps);
-  Kind kind_of_value(const Expression& value);
+  /// Keeps the formula under `origin`, if there is one.
+  Kind kind_of_value(const Expression& value, size_t origin = IntegerOrigins::none);
 
   Declarations& declarations_;
   std::vector<std::string> names_;
+  std::vector<size_t> origins_;
   std::map<std::string, VariableSymbol, std::less<>> set_;
   std::vector<std::pair<std::string_view, VariableSymbol>> loops_;
 };
 
 /// Variables, in front of declarations.
-class StepScope : public Scope {
+class StepScope : public Scope, public IntegerOrigins {
  public:
   StepScope(const Variables& variables, Declarations& declarations)
       : variables_(variables), declarations_(declarations) {}
@@ -54,6 +60,8 @@ class StepScope : public Scope {
   void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
     declarations_.warn(where, std::move(message), std::move(notes));
   }
+  size_t origin_of(std::string_view name) override;
+  void use_as_real(size_t origin) override { declarations_.use_as_real(origin); }
 
  private:
   const Variables& variables_;

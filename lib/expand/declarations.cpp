@@ -3,11 +3,27 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "expand/device_facts.hpp"
 
 namespace clpipe::core {
+namespace {
+
+/// A path such as `data/a.npy` parses as an expression, and then fails for its first name.
+Formula compile_param(const Expression& expression, Scope& scope) try {
+  return {expression, scope};
+} catch (Error& error) {
+  const std::string& text = expression.spelling;
+  if (error.diagnostic().message.starts_with("unknown name") &&
+      text.find_first_of("./") != std::string::npos && text.find_first_of(" ([*+") == std::string::npos) {
+    error.add_note(fmt::format("if it is text, declare it as {{text: {}}}", text));
+  }
+  throw;
+}
+
+}  // namespace
 
 Declarations::Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics)
     : case_(chosen),
@@ -97,8 +113,34 @@ void Declarations::evaluate_value(Entry& entry, const ValueDecl& decl) {
   } else if (expression->form == Expression::Form::literal && expression->text.empty()) {
     entry.value = Substituted::Constant{expression->value};
   } else {
-    const Formula formula(*expression, *this);
+    const Formula formula =
+        entry.role == Role::param ? compile_param(*expression, *this) : Formula(*expression, *this);
     entry.value = Substituted::Constant{formula.evaluate(*this), formula.spelled_type()};
+    if (formula.kind() != Kind::real) entry.origin = add_origin({{formula}, true});
+  }
+}
+
+size_t Declarations::add_origin(Origin added) {
+  if (outer_ != nullptr) return outer_->add_origin(std::move(added));
+  origins_.push_back(std::move(added));
+  return origins_.size();
+}
+
+size_t Declarations::origin_of(std::string_view name) {
+  const auto found = values_.find(name);
+  if (found != values_.end() && found->second->lazy.state == Lazy::State::done) return found->second->origin;
+  return outer_ != nullptr ? outer_->origin_of(name) : none;
+}
+
+void Declarations::use_as_real(size_t origin) {
+  used_as_reals_.push_back(origin);
+  if (used_as_reals_.size() > 1) return;
+  for (; !used_as_reals_.empty(); used_as_reals_.pop_front()) {
+    const Origin used = std::exchange(this->origin(used_as_reals_.front()), {});
+    for (const Formula& formula : used.formulas) {
+      const Formula watched = formula.used_as(Scalar::f64, *this);
+      if (used.is_declaration) watched.evaluate(*this);
+    }
   }
 }
 
@@ -182,6 +224,13 @@ Type Declarations::type_named(const Name& name) {
   if (!role.empty()) {
     fail_input(name.where, fmt::format("'{}' is declared as a {}, not as a type", name.text, role),
                {"a name for a type goes under 'types'"});
+  }
+  if (name.text == "size_t" || name.text == "bool") {
+    fail_input(name.where,
+               fmt::format("unknown type '{}'; did you mean '{}'?", name.text,
+                           name.text == "bool" ? "uchar" : "ulong"),
+               {fmt::format("the size of {} depends on the device, so the host cannot share it with a kernel",
+                            name.text)});
   }
   fail_input(name.where, fmt::format("unknown type '{}'{}", name.text, suggestion(name.text, known)));
 }

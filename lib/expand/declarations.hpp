@@ -14,6 +14,7 @@
 #include "expand/memory_table.hpp"
 #include "expand/resolver.hpp"
 #include "expr/formula.hpp"
+#include "expr/origins.hpp"
 
 namespace clpipe::core {
 
@@ -32,8 +33,15 @@ struct Substituted {
 /// What the names of one case stand for. Each declaration is evaluated once, when it is first asked for.
 /// One with a mistake is reported to `diagnostics`, and from then on asking for it throws Unresolved.
 /// As a Context it has no variables, and memory holds its initial contents.
-class Declarations final : public Scope, public Context {
+class Declarations final : public Scope, public Context, public IntegerOrigins {
  public:
+  /// The formulas that give an integer name its value, until it is first used as a real.
+  struct Origin {
+    std::vector<Formula> formulas;
+    /// They can be evaluated here, which a step's cannot.
+    bool is_declaration = false;
+  };
+
   /// `device` may be null, and then a question about it throws Unresolved. All three must outlive this.
   Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics);
   /// A kernel's own substitutions, in front of `outer`. In one of them, its own name means the outer one.
@@ -48,7 +56,11 @@ class Declarations final : public Scope, public Context {
   void warn(const Location& where, std::string message, std::vector<std::string> notes) override;
   Number variable(size_t slot, const Location& where) override;
   const std::byte* read(BufferRef buffer, Range elements) override;
+  size_t origin_of(std::string_view name) override;
+  void use_as_real(size_t origin) override;
 
+  size_t add_origin(Origin added);
+  Origin& origin(size_t id) { return outer_ != nullptr ? outer_->origin(id) : origins_[id - 1]; }
   Number evaluate(const Expression& expression);
   /// An unknown one is an error.
   Type type_named(const Name& name);
@@ -75,6 +87,7 @@ class Declarations final : public Scope, public Context {
     Role role = Role::param;
     Lazy lazy;
     std::variant<Substituted::Constant, TextSymbol, Type> value;
+    size_t origin = none;
   };
   using Index = std::map<std::string_view, Entry*, std::less<>>;
 
@@ -97,6 +110,9 @@ class Declarations final : public Scope, public Context {
   Index defines_;
   Index types_;
   std::optional<MemoryTable> memory_;
+  std::vector<Origin> origins_;
+  /// Origins that wait to be used as reals, so that a long chain of names needs no recursion.
+  std::deque<size_t> used_as_reals_;
   Lazy seed_work_;
   Number seed_;
 };

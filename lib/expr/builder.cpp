@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "expr/messages.hpp"
+#include "expr/origins.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -41,6 +42,12 @@ void add_feeders(const TypedTree& tree, const Node& node, std::vector<NodeId>& f
   }
 }
 
+/// A name keeps its origin in the field that its Op leaves free.
+size_t origin_in(const Node& node) {
+  if (node.op == Op::constant) return node.index;
+  return node.op == Op::variable ? node.bits : IntegerOrigins::none;
+}
+
 }  // namespace
 
 void watch_divisions(TypedTree& tree, NodeId id, Scope& scope) {
@@ -51,6 +58,9 @@ void watch_divisions(TypedTree& tree, NodeId id, Scope& scope) {
     if (next == no_node || tree[next].kind == Kind::real || tree[next].kind == Kind::boolean) continue;
     Node& node = tree.nodes[next];
     add_feeders(tree, node, pending);
+    if (const size_t origin = origin_in(node); origin != IntegerOrigins::none) {
+      if (auto* origins = dynamic_cast<IntegerOrigins*>(&scope)) origins->use_as_real(origin);
+    }
     if (node.op != Op::divide) continue;
     node.warns = true;
     if (node.known && drops_remainder(node, tree.operand(node, 0).bits, tree.operand(node, 1).bits)) {

@@ -215,6 +215,14 @@ NodeId Checker::lane_of(const Type& vector, const Expression& expression) {
   if (level == no_level || (level == 0 && tree_.space->lanes == 1)) fail("and one value is needed here");
   if (level == 0) {
     if (vector.width() < tree_.space->lanes) fail(fmt::format("but {} lanes are needed", tree_.space->lanes));
+    if (vector.width() > tree_.space->lanes) {
+      scope_.warn(
+          expression.where,
+          fmt::format("'{}' is of type {}, but only its first {} lanes are used for '{}'",
+                      spelling_at(expression.where), vector.name(), tree_.space->lanes, tree_.space->name),
+          {fmt::format("if that is meant, name the components, as in {{repeat: [{0}.s0, {0}.s1]}}",
+                       spelling_at(expression.where))});
+    }
     return local(lane_slot, 0, expression.where);
   }
   Frame& frame = open_[level - 1].reduction.frame;

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "expr/messages.hpp"
+#include "expr/origins.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -43,6 +44,30 @@ void require_integer(const Node& operand, std::string_view sign) {
 bool is_bare_comparison(const Expression& expression) {
   return expression.form == Expression::Form::binary && !expression.parenthesised &&
          is_comparison(operator_named(expression.text));
+}
+
+/// The origin of a name, which counts as a division since it may hold one.
+size_t counted_origin(TypedTree& tree, Scope& scope, std::string_view name) {
+  auto* origins = dynamic_cast<IntegerOrigins*>(&scope);
+  const size_t origin = origins != nullptr ? origins->origin_of(name) : IntegerOrigins::none;
+  if (origin != IntegerOrigins::none) ++tree.division_count;
+  return origin;
+}
+
+/// `left` stands before a `^`. After a shift or a mask, an exclusive or is surely meant.
+void warn_of_caret(const Expression& left, Scope& scope) {
+  const Expression* base = &left;
+  while (base->form == Expression::Form::binary && !base->parenthesised &&
+         base->text.find_first_of("<>&") == std::string::npos) {
+    base = &base->operands.back();
+  }
+  if (base->form != Expression::Form::literal || base->parenthesised) return;
+  const std::string text = spelling_at(base->where);
+  if (text != "2" && text != "10") return;
+  scope.warn(base->where, fmt::format("the '^' after this {} is exclusive or, not a power", text),
+             {fmt::format("a power is written '**', as in {0} ** 8 or {0}.0 ** -8; if exclusive or is meant, "
+                          "write {1}",
+                          text, text == "2" ? "0x2" : "0xa")});
 }
 
 }  // namespace
@@ -89,7 +114,11 @@ NodeId Checker::name(const Expression& expression) {
 }
 
 NodeId Checker::symbol(const Expression& expression, const Symbol& found) {
-  if (const auto* number = std::get_if<Number>(&found)) return build_.constant(*number, expression.where);
+  if (const auto* number = std::get_if<Number>(&found)) {
+    const NodeId id = build_.constant(*number, expression.where);
+    tree_.nodes[id].index = counted_origin(tree_, scope_, expression.text);
+    return id;
+  }
   if (std::holds_alternative<BufferSymbol>(found)) return read(expression);
   const auto* variable = std::get_if<VariableSymbol>(&found);
   if (variable == nullptr) {
@@ -98,8 +127,11 @@ NodeId Checker::symbol(const Expression& expression, const Symbol& found) {
   }
   std::vector<size_t>& used = tree_.uses.variables;
   if (std::ranges::find(used, variable->slot) == used.end()) used.push_back(variable->slot);
-  return build_.add(
-      {.op = Op::variable, .kind = variable->kind, .index = variable->slot, .where = expression.where});
+  return build_.add({.op = Op::variable,
+                     .kind = variable->kind,
+                     .bits = counted_origin(tree_, scope_, expression.text),
+                     .index = variable->slot,
+                     .where = expression.where});
 }
 
 void Checker::fail_unknown_name(const Expression& expression) {
@@ -111,6 +143,12 @@ void Checker::fail_unknown_name(const Expression& expression) {
   if (scope_.find_type(text, expression.where)) {
     fail_input(expression.where, fmt::format("'{}' is a type, and a value is needed here", text),
                {fmt::format("{0}(x) is a cast, and sizeof({0}) is its size", text)});
+  }
+  if (text == "M_PI" || text == "M_PI_F")
+    fail_input(expression.where, fmt::format("unknown name '{}'; did you mean 'pi'?", text));
+  if (text == "j" && frame_level() != no_level) {
+    fail_input(expression.where, "unknown name 'j'",
+               {"i is the flat index; in two dimensions, the row is i0 and the column is i1"});
   }
   std::vector<std::string> candidates = scope_.names();
   for (const Open& open : open_) {
@@ -169,6 +207,7 @@ NodeId Checker::binary(const Expression& run, size_t position, std::string_view 
   if (op == Op::shift_left || op == Op::shift_right) {
     return build_.apply(op, std::max(tree_[left].kind, Kind::integer), left, right, where);
   }
+  if (op == Op::bit_xor) warn_of_caret(run.operands[position - 1], scope_);
   const bool mixes = (tree_[left].kind == Kind::boolean) != (tree_[right].kind == Kind::boolean);
   if (op >= Op::bit_and && op <= Op::bit_xor && mixes && position == 1) warn_of_precedence(run, sign);
   return build_.arithmetic(op, left, right, where);

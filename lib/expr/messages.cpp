@@ -98,6 +98,9 @@ void fail_out_of_range(const Location& where, std::string_view what, Number valu
           : fmt::format("axis {} of '{}', whose shape is {}", axis, buffer.name, buffer.shape.to_string());
   std::vector<std::string> notes;
   if (value.as_real() < 0) notes.emplace_back("only a literal negative bound of a slice counts from the end");
+  if (what == "index" && axis == Node::flat_axis && value.as_real() < 0 &&
+      spelling_at(where) == to_string(value))
+    notes.push_back(fmt::format("write {0}[len({0}) - {1}]", buffer.name, to_string(value).substr(1)));
   fail_input(where, fmt::format("{} {} is out of range for {}", what, to_string(value), room),
              std::move(notes));
 }

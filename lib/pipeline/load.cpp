@@ -12,7 +12,34 @@
 namespace clpipe::core {
 namespace {
 
-/// A file whose only such key is misspelled counts too, or a run of its folder would pass over it unseen.
+bool is_list_of_maps(const YamlNode& node) { return std::ranges::any_of(node.items, &YamlNode::is_map); }
+
+/// Whether steps or checks lie within `depth` levels. A param or a kernel that is named `steps` is neither.
+bool holds_body(const YamlNode& node, int depth) {
+  return depth > 0 && std::ranges::any_of(node.entries, [&](const YamlNode::Entry& entry) {
+           const std::string& key = entry.key->text();
+           const auto is_stream = [](const YamlNode::Entry& stream) {
+             return is_list_of_maps(*stream.value);
+           };
+           return ((key == "steps" || key == "verify") && is_list_of_maps(*entry.value)) ||
+                  (key == "streams" && entry.value->find("args") == nullptr &&
+                   std::ranges::any_of(entry.value->entries, is_stream)) ||
+                  holds_body(*entry.value, depth - 1);
+         });
+}
+
+/// Whether a top-level key that the format does not have may have been meant to declare names.
+bool may_declare(const YamlNode::Entry& entry) {
+  const std::string& key = entry.key->text();
+  if (section_of("pipeline").find(key) != nullptr || key.starts_with("x-")) return false;
+  std::vector<std::string> declaring = section_of("included").names();
+  declaring.insert(declaring.end(), {"steps", "streams"});
+  return entry.value->is_map() || entry.value->form == YamlNode::Form::spoiled ||
+         !nearest(key, declaring).empty();
+}
+
+/// A file whose only such key is misspelled or indented counts too, or a run of its folder would pass over it
+/// unseen.
 bool looks_runnable(const YamlDocument& document) {
   if (document.root == nullptr) return false;
   const YamlNode& root = *document.root;
@@ -22,7 +49,8 @@ bool looks_runnable(const YamlDocument& document) {
          std::any_of(root.entries.begin(), root.entries.end(), [&](const YamlNode::Entry& entry) {
            const std::string& key = entry.key->text();
            return std::find(keys.begin(), keys.end(), key) != keys.end() ||
-                  (declares && !nearest(key, keys).empty());
+                  (declares && !nearest(key, keys).empty()) ||
+                  (section_of("pipeline").find(key) != nullptr && holds_body(*entry.value, 3));
          });
 }
 
@@ -74,7 +102,7 @@ void read_document(Reader& reader, const YamlDocument& document, Includes& inclu
   Pipeline& pipeline = reader.pipeline;
   check_version(reader, root);
   const KeyedMap map(reader, root, section_of("pipeline"));
-  pipeline.lost_declarations = !map.is_complete();
+  pipeline.lost_declarations = root.is_partial || std::ranges::any_of(root.entries, may_declare);
   read_settings(reader, map);
   read_declarations(reader, includes.layers(reader, {&root, reader.folder}));
   pipeline.steps = read_body(reader, map);

@@ -12,6 +12,13 @@ SamplerMode read_sampler(Reader& reader, const YamlNode& node) {
   mode.normalized = map.choice<bool>("coords").value_or(mode.normalized);
   mode.address = map.choice<SamplerMode::Address>("address").value_or(mode.address);
   mode.linear = map.choice<bool>("filter").value_or(mode.linear);
+  const bool repeats =
+      mode.address == SamplerMode::Address::repeat || mode.address == SamplerMode::Address::mirrored_repeat;
+  if (repeats && !mode.normalized && map.is_sound()) {
+    const YamlNode& address = *node.find("address")->value;
+    fail_input(address.where(), fmt::format("'address: {}' needs 'coords: normalized'", address.text()),
+               {"OpenCL repeats an image only for coordinates that run from 0 to 1"});
+  }
   return mode;
 }
 
@@ -111,8 +118,15 @@ void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
     kernel.files = paths(value, "'file'");
     if (kernel.files.empty()) fail_input(value.where(), "'file' needs at least one path");
   });
-  map.with("source",
-           [&](const YamlNode& value) { kernel.source = reader.scalar(value, "'source'", "text"); });
+  map.with("source", [&](const YamlNode& value) {
+    const std::string& text = reader.scalar(value, "'source'", "text").text;
+    if ((text.ends_with(".cl") || text.ends_with(".spv")) &&
+        text.find_first_of("\n(#") == std::string::npos) {
+      fail_input(value.where(),
+                 fmt::format("'source' takes OpenCL C text; for a path, write 'file: {}'", abridged(text)));
+    }
+    kernel.source = value.source;
+  });
   map.get("entry", kernel.entry);
   map.get("options", kernel.options);
   map.with("include_dirs",

@@ -168,7 +168,10 @@ const Section& section_of_step(Reader& reader, const YamlNode& node) {
   // Without this, a loop whose key is misspelled would pass for a group.
   for (const YamlNode::Entry& entry : node.entries) {
     const std::string& key = entry.key->text();
-    if (node.find("loop") != nullptr || is_any_key(key) || nearest(key, {"loop"}).empty()) continue;
+    const bool is_synonym = (key == "repeat" || key == "for") &&
+                            (node.find("steps") != nullptr || node.find("streams") != nullptr);
+    const bool is_slip = !is_any_key(key) && !nearest(key, {"loop"}).empty();
+    if (node.find("loop") != nullptr || !(is_synonym || is_slip)) continue;
     fail_input(entry.key->where(), fmt::format("unknown key '{}' in a step; did you mean 'loop'?", key));
   }
   const Section& section = reader.pick(node, "step", "a step");

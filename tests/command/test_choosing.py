@@ -27,6 +27,7 @@ def test_version_and_help(clpipe):
     [
         ("", "a command is required"),
         ("rnu p.yaml", "unknown command 'rnu'; did you mean 'run'?"),
+        ("p.yaml", "unknown command 'p.yaml'; did you mean `clpipe run p.yaml`?"),
         ("run", "PATH is required"),
         ("run p.yaml --stirct", "unknown option '--stirct'; did you mean '--strict'?"),
         ("schema p.yaml", "unexpected argument 'p.yaml'"),
