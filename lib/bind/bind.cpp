@@ -11,6 +11,7 @@
 #include "bind/launch.hpp"
 #include "bind/preflight.hpp"
 #include "bind/variables.hpp"
+#include "expr/foresee.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -100,7 +101,7 @@ class Binder {
     step.label = "check " + name;
     bound_.checks.push_back({std::move(name), spec.where});
     if (equals == nullptr) {
-      step.action = CheckStep{index, Formula(std::get<Expression>(spec.test), scope_), given_name};
+      step.action = CheckStep{index, formula_of(std::get<Expression>(spec.test)), given_name};
       return;
     }
     const auto bound_of = [&](const std::optional<Expression>& given) {
@@ -130,6 +131,7 @@ class Binder {
     if (kernel.signature == nullptr || reach_ == Reach::never) {
       has_unbound_launch_ = true;
       check_arguments_alone(request);
+      if (launch && reach_ == Reach::surely) preflight_unbound(request, *launch);
     } else {
       bound = bind_arguments(request);
     }
@@ -212,15 +214,21 @@ class Binder {
     step.label = "set";
   }
 
+  /// For a formula that is evaluated whenever its step runs.
+  Formula formula_of(const Expression& expression) {
+    if (reach_ == Reach::surely) foresee_mistakes(expression, scope_);
+    return {expression, scope_};
+  }
+
   Formula value_for(const std::optional<VariableSymbol>& variable, const Expression& value) {
-    const Formula formula(value, scope_);
+    const Formula formula = formula_of(value);
     return variable && variable->kind == Kind::real ? formula.used_as(Scalar::f64, scope_) : formula;
   }
 
   void bind_action(const RecordSpec& spec, Step& step) {
     RecordStep record;
     for (const Assignment& each : spec.values) {
-      diagnostics_.attempt([&] { record.values.emplace_back(each.name.text, Formula(each.value, scope_)); });
+      diagnostics_.attempt([&] { record.values.emplace_back(each.name.text, formula_of(each.value)); });
     }
     step.action = std::move(record);
     step.label = "record";
