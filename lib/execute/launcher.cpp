@@ -30,7 +30,11 @@ Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool feeds)
                    },
                    [&](const Argument::Element&) { values_.push_back({index, &argument}); },
                    [&](const Argument::Memory& memory) {
-                     bindings_.push_back({index, &argument, &memory, memory.region.uses().empty()});
+                     const RegionFormula& region = memory.region;
+                     const BufferRef buffer{region.buffer().id, region.is_initial()};
+                     bindings_.push_back({index, &argument, &memory, buffer, memory.writes,
+                                          region.is_sorted(), region.uses().empty()});
+                     touches_.push_back({.writes = memory.writes, .name = region.buffer().name});
                    },
                    [&](const Argument::Local& local) { locals_.push_back({index, &local}); },
                    [&](const SamplerMode& mode) {
@@ -40,17 +44,12 @@ Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool feeds)
                },
                argument.value);
   }
-  touches_.resize(bindings_.size());
-  const auto is_current = [](const RegionFormula& region) {
-    return !region.is_initial() && !region.is_sorted();
-  };
   for (size_t second = 0; second < bindings_.size(); ++second) {
     for (size_t first = 0; first < second; ++first) {
-      const Argument::Memory& a = *bindings_[first].memory;
-      const Argument::Memory& b = *bindings_[second].memory;
-      const bool same =
-          a.region.buffer().id == b.region.buffer().id && is_current(a.region) && is_current(b.region);
-      if (same && (a.writes || b.writes)) aliases_.emplace_back(first, second);
+      const Binding& a = bindings_[first];
+      const Binding& b = bindings_[second];
+      if (a.buffer == b.buffer && !a.is_sorted && !b.is_sorted && (a.writes || b.writes))
+        aliases_.emplace_back(first, second);
     }
   }
 }
@@ -102,7 +101,8 @@ void Launcher::set_value(ValueSlot& slot) {
   }
   if (std::ranges::equal(bytes, slot.bytes)) return;
   kernel_->set_value(slot.index, bytes);
-  slot.bytes.assign(bytes.begin(), bytes.end());
+  slot.bytes.resize(bytes.size());
+  std::ranges::copy(bytes, slot.bytes.begin());
 }
 
 bool Launcher::set_locals() {
@@ -118,12 +118,12 @@ bool Launcher::set_locals() {
 }
 
 void Launcher::locate(Binding& binding) {
-  const RegionFormula& region = binding.memory->region;
   if (is_first_ || !binding.is_fixed) {
     binding.bytes = evaluate_argument_bytes(*binding.memory, workspace_, device_.alignment);
   }
-  binding.storage = &workspace_.storage(region);
-  if (!region.is_sorted()) return;
+  binding.storage = &workspace_.storage(binding.buffer);
+  if (!binding.is_sorted) return;
+  const RegionFormula& region = binding.memory->region;
   if (!binding.sorted_copy) {
     binding.sorted_copy = std::make_unique<Storage>(workspace_.runtime().device(), workspace_.queues(),
                                                     binding.storage->spec());
@@ -142,15 +142,15 @@ void Launcher::submit() {
   Touch* touch = touches_.data();
   for (Binding& binding : bindings_) {
     Storage& storage = *binding.storage;
-    const bool writes = binding.memory->writes;
+    const bool writes = binding.writes;
     if (binding.set_storage != &storage || binding.set_bytes != binding.bytes ||
         binding.set_renewals != binding.renewals) {
       kernel_->set_buffer(binding.index, storage.argument(binding.bytes).buffer);
       binding.set_storage = &storage;
       binding.set_bytes = binding.bytes;
       binding.set_renewals = binding.renewals;
-      *touch = storage.touch(binding.bytes, writes);
-      touch->name = binding.memory->region.buffer().name;
+      touch->history = &storage.history();
+      touch->bytes = binding.bytes;
     }
     storage.note_device_use(binding.bytes, writes);
     command_.bytes += binding.bytes.size() * (writes ? 2 : 1);

@@ -19,6 +19,10 @@ class Launcher {
     size_t index = 0;
     const Argument* argument = nullptr;
     const Argument::Memory* memory = nullptr;
+    /// What a launch needs of `memory`, at hand: the driver's calls leave little of it in the cache.
+    BufferRef buffer;
+    bool writes = false;
+    bool is_sorted = false;
     bool is_fixed = false;
     /// Of the next launch.
     Storage* storage = nullptr;

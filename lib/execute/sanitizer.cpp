@@ -130,7 +130,7 @@ void Sanitizer::check_writes(const Watched& watched, std::vector<Finding>& findi
   RangeSet kept;
   kept.add(watched.storage->all());
   for (const Launcher::Binding* binding : watched.bindings) {
-    if (binding->memory->writes) kept.remove(binding->bytes);
+    if (binding->writes) kept.remove(binding->bytes);
   }
   for (const Range range : kept.within(watched.storage->all())) {
     const std::byte* const end = watched.after + range.end;
@@ -160,7 +160,7 @@ void Sanitizer::check_finite(const std::vector<Watched>& all, std::vector<Findin
     for (const Launcher::Binding* binding : watched.bindings) {
       const StorageSpec& spec = watched.storage->spec();
       if (find_real(watched.before.data(), spec.type, binding->bytes, is_wild)) return;
-      const auto unwritten = binding->memory->writes
+      const auto unwritten = binding->writes
                                  ? std::nullopt
                                  : find_real(watched.before.data(), spec.type, binding->bytes, is_poison_nan);
       if (unwritten)

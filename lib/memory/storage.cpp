@@ -65,7 +65,7 @@ void Storage::release_parts() {
   while (!parts_.empty()) parts_.pop_back();
 }
 
-Storage::Place Storage::argument(Range bytes) {
+Storage::Place Storage::make_argument(Range bytes) {
   // An empty buffer with guard zones points at the second of them.
   if (bytes.empty()) return {size_ == 0 && spec_.guard > 0 ? &part({0, 1}) : nullptr};
   if (bytes == all() && spec_.guard == 0) return {&device_buffer(), 0, bytes};

@@ -72,9 +72,13 @@ class Storage {
     return renewals_;
   }
   /// A buffer that starts at `bytes.begin`, which is aligned, for a kernel. Call `send` first.
-  Place argument(Range bytes);
+  Place argument(Range bytes) {
+    return buffer_ && bytes.size() == size_ && spec_.guard == 0 ? Place{buffer_.get(), 0, bytes}
+                                                                : make_argument(bytes);
+  }
   /// For a fill, a copy or a transfer. Call `send` first, unless the command sets all of `bytes`.
   Place place(Range bytes);
+  History& history() { return history_; }
   Touch touch(Range bytes, bool writes) { return {&history_, bytes, writes, spec_.name}; }
   /// A kernel has been given `bytes`, or a command has written them.
   void note_device_use(Range bytes, bool writes) {
@@ -96,6 +100,7 @@ class Storage {
 
   std::byte* host();
   Buffer& device_buffer();
+  Place make_argument(Range bytes);
   Buffer& part(Range bytes);
   void renew_parts();
   void release_parts();

@@ -36,7 +36,8 @@ def test_a_sweep_with_no_case_is_skipped_with_its_warnings(clpipe):
 
 def test_update_refuses_what_is_computed_from_integer_poison_and_saves_once(clpipe):
     clpipe.write("state.txt", "0\n")
-    outcome = clpipe.run_text(COUNTING.replace("  - {save: state, to: state.txt}\n", ""), "--update", "-p", "first=1", status=1)
+    unsaved = COUNTING.replace("  - {save: state, to: state.txt}\n", "")
+    outcome = clpipe.run_text(unsaved, "--update", "-p", "first=1", status=1)
     assert "is computed from, elements that look unwritten" in outcome.case["message"]
     assert not (clpipe.path / "counts.npy").exists()
     clpipe.run_text(COUNTING, "--update")
@@ -83,7 +84,8 @@ def test_an_axis_that_never_reaches_the_kernel_is_noticed(clpipe):
     outcome = clpipe.run_text(swept + "kernels: {put: {file: k.cl, global: 1}}", status=2)
     assert "the source undefines 'N'" in outcome.text
     clpipe.write("h.h", "\n")
-    outcome = clpipe.run_text(swept + "kernels: {put: {file: k.cl, global: 1, constants: {N: 1}}}", "--strict", status=1)
+    overridden = swept + "kernels: {put: {file: k.cl, global: 1, constants: {N: 1}}}"
+    outcome = clpipe.run_text(overridden, "--strict", status=1)
     assert "nothing uses 'N'" in outcome.text
 
 
