@@ -86,13 +86,6 @@ void Queues::throttle() {
   if (!before.token) return;
   before.token->wait();
   mark_finished(line, before.serial);
-
-  // The end of a batch costs as much as dozens of short launches, so batches of those grow.
-  constexpr uint64_t longest_batch = 8192;
-  constexpr std::chrono::milliseconds brief(50);
-  const auto now = std::chrono::steady_clock::now();
-  if (now - std::exchange(line.last_batch_ended, now) < brief)
-    line.batch_length = std::min(2 * line.batch_length, longest_batch);
 }
 
 void Queues::wait_on_host(const History& history) {

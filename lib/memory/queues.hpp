@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -85,7 +84,7 @@ class Queues {
     ++line.submitted;
     if (tracked) remember(touches);
     if (done || listener_ != nullptr) keep(command, std::move(done));
-    if (line.submitted - line.batch_start >= line.batch_length) throttle();
+    if (line.submitted - line.batch_start >= batch_length) throttle();
   }
 
   /// The selected queue's last command was one that the host waited for.
@@ -113,11 +112,11 @@ class Queues {
     /// Unfinished points that can be waited for, in order.
     std::deque<Mark> marks;
     uint64_t batch_start = 0;
-    /// Waiting for the batch before last keeps the device busy, and at most two batches in flight.
-    uint64_t batch_length = 1024;
     Mark last_batch;
-    std::chrono::steady_clock::time_point last_batch_ended;
   };
+
+  /// Waiting for the batch before last keeps the device busy, and at most two batches in flight.
+  static constexpr uint64_t batch_length = 1024;
 
   void wait_for_conflicts(std::span<const Touch> touches);
   void remember(std::span<const Touch> touches);

@@ -100,7 +100,7 @@ TEST_CASE("a loop that feeds a later stream makes one event, not one a launch") 
 
 TEST_CASE("the work in flight is bounded") {
   Rig rig;
-  rig.run(two_buffers + "steps: [{loop: 50000, steps: [{run: bump, global: 1, args: [a, 1]}]}]");
+  rig.run(two_buffers + "steps: [{loop: 10000, steps: [{run: bump, global: 1, args: [a, 1]}]}]");
   size_t finished = 0;
   size_t most = 0;
   for (size_t at = 0; at < rig.device.log.size(); ++at) {
@@ -108,7 +108,7 @@ TEST_CASE("the work in flight is bounded") {
     if (command.kind == Call::host_wait) finished = command.awaited.value_or(0);
     most = std::max(most, at - finished);
   }
-  CHECK(most < 2 * 8192 + 10);
+  CHECK(most < 2100);
 }
 
 TEST_CASE("a later stream's error waits for the earlier stream, and stops the streams after it") {
