@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that includes between lib/ folders go one way, and that each outside library stays in its folder."""
+"""Checks that includes between lib/ folders go one way, that each outside library stays in its folder, and that no
+two headers define a type of one name: the linker would mix their members in silence."""
 
 import re
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 HOMES = {"yaml-cpp": "pipeline", "CL": "opencl"}
 PUBLIC = "include"
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+DEFINITION = re.compile(r"(?:struct|class|enum class) (\w+)(?: final)? (?:: |{)")
 
 
 def read_layers(root: Path) -> list[str]:
@@ -34,12 +36,16 @@ def objection(folder: str, header: str, layers: list[str]) -> str | None:
 
 def faults(root: Path) -> Iterator[str]:
     layers = read_layers(root)
+    homes: dict[str, Path] = {}
     for path in sorted([*root.glob("lib/*/**/*.[ch]pp"), *root.glob("runner/**/*.[ch]pp")]):
         name = path.relative_to(root)
         folder = name.parts[1] if name.parts[0] == "lib" else "runner"
         if folder not in [*layers, PUBLIC, "runner"]:
             yield f"{name}: error: lib/{folder} is not among the layers of lib/CMakeLists.txt"
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+            defined = DEFINITION.match(line) if path.suffix == ".hpp" and folder != PUBLIC else None
+            if defined and homes.setdefault(defined[1], name) != name:
+                yield f"{name}:{number}: error: {defined[1]} is also defined in {homes[defined[1]]}"
             if not (included := INCLUDE.match(line)):
                 continue
             header = included[1]

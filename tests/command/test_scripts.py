@@ -98,3 +98,12 @@ def test_the_layer_check(clpipe, file, header, complaint):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == (1 if complaint else 0), done.stderr
     assert (complaint or "") in done.stdout
+
+
+def test_the_layer_check_finds_two_types_of_one_name(clpipe):
+    clpipe.write("lib/CMakeLists.txt", "set(layers base memory)")
+    clpipe.write("lib/base/a.hpp", "struct Node {\n};\nclass Edge;\n")
+    clpipe.write("lib/memory/a.hpp", "class Edge {\n};\nclass Node final : Edge {\n};\n")
+    command = [sys.executable, ROOT / "scripts" / "check_layers.py", clpipe.path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (1, "lib/memory/a.hpp:3: error: Node is also defined in lib/base/a.hpp\n")
