@@ -1,9 +1,9 @@
 #include "offload/prelude.hpp"
 
 namespace clpipe::core {
+namespace {
 
-std::string_view formula_prelude() {
-  return R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+constexpr std::string_view prelude_text = R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 
 // Integers of either sign are held as ulong, on which nothing is undefined.
@@ -162,6 +162,9 @@ double draw_normal(State* s, ulong2 bits, double mean, double sd) {
   return mean + times(s, sd, times(s, sqrt(0 - 2 * logarithm), times(s, angle, sin_sum)));
 }
 )";
-}
+
+}  // namespace
+
+std::string_view formula_prelude() { return prelude_text; }
 
 }  // namespace clpipe::core
