@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 
 #include <cerrno>
@@ -49,10 +50,18 @@ int tie_to_parent(const std::vector<std::string>& words) {
   return std::stoi(words[1]);
 }
 
+/// The next case wants buffers much like the last one's. Giving their pages back in between, only to fault
+/// them in again, would take a third of a short case.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 }  // namespace
 
 WorkerLink::WorkerLink(const std::vector<std::string>& words)
     : activity_(tie_to_parent(words)), observer_(*activity_) {
+  keep_freed_memory();
   AtomicFile::announce_to(
       [](const std::filesystem::path& hidden) { send_to_parent(FrameKind::hidden_file, hidden.native()); });
   try {
