@@ -10,7 +10,7 @@ namespace detail {
 DeviceState::DeviceState(std::shared_ptr<core::Device> opened, bool use_disk_cache)
     : device(std::move(opened)),
       runtime(*device, use_disk_cache),
-      queues(std::array{&runtime.queue(0, false)}) {}
+      queues(device->info(), std::array{&runtime.queue(0, false)}) {}
 
 core::Scalar scalar_of(ScalarType type) {
   auto scalar = core::Scalar::i8;

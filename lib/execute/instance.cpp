@@ -29,7 +29,8 @@ struct Instance::Running {
       : profiler(of.options_.trace || of.options_.profile
                      ? std::make_unique<Profiler>(of.plan_.queues, of.options_.trace)
                      : nullptr),
-        queues(queues_for(of.plan_, of.runtime_, profiler != nullptr), profiler.get()),
+        queues(of.runtime_.device().info(), queues_for(of.plan_, of.runtime_, profiler != nullptr),
+               profiler.get()),
         workspace(of.declarations_, of.bound_, of.plan_, of.runtime_, queues, of.options_),
         steps(workspace, of.bound_, of.observer_, profiler.get()) {}
 

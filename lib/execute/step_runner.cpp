@@ -30,6 +30,11 @@ StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& o
   }
 }
 
+StepRunner::~StepRunner() {
+  // PoCL looks for a kernel to release from the newest back, so the other order would take quadratic time.
+  while (!launchers_.empty()) launchers_.pop_back();
+}
+
 void StepRunner::reset() {
   checks_.reset();
   yield_ = {};

@@ -29,6 +29,7 @@ class StepRunner final : private LeafRunner {
 
   /// `profiler` may be null.
   StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler);
+  ~StepRunner() override;
 
   /// Returns when every queue has drained.
   void run(const std::vector<Step>& steps);

@@ -5,8 +5,11 @@
 
 namespace clpipe::core {
 
-Queues::Queues(std::span<Queue* const> queues, CommandListener* listener)
-    : lines_(queues.size()), current_(lines_.data()), listener_(listener) {
+Queues::Queues(const DeviceInfo& device, std::span<Queue* const> queues, CommandListener* listener)
+    : batch_length_(device.is_cpu ? 128 : 1024),
+      lines_(queues.size()),
+      current_(lines_.data()),
+      listener_(listener) {
   for (size_t k = 0; k < queues.size(); ++k) {
     lines_[k].queue = queues[k];
     lines_[k].index = k;

@@ -65,7 +65,7 @@ class Queues {
     uint64_t bytes_to_host = 0;
   };
 
-  explicit Queues(std::span<Queue* const> queues, CommandListener* listener = nullptr);
+  Queues(const DeviceInfo& device, std::span<Queue* const> queues, CommandListener* listener = nullptr);
 
   size_t size() const { return lines_.size(); }
   /// Chooses the queue for the commands that follow.
@@ -84,7 +84,7 @@ class Queues {
     ++line.submitted;
     if (tracked) remember(touches);
     if (done || listener_ != nullptr) keep(command, std::move(done));
-    if (line.submitted - line.batch_start >= batch_length) throttle();
+    if (line.submitted - line.batch_start >= batch_length_) throttle();
   }
 
   /// The selected queue's last command was one that the host waited for.
@@ -115,9 +115,6 @@ class Queues {
     Mark last_batch;
   };
 
-  /// Waiting for the batch before last keeps the device busy, and at most two batches in flight.
-  static constexpr uint64_t batch_length = 1024;
-
   void wait_for_conflicts(std::span<const Touch> touches);
   void remember(std::span<const Touch> touches);
   void keep(const Submission& command, Token done);
@@ -125,6 +122,9 @@ class Queues {
   const Mark& flushed_mark(Line& line, uint64_t serial);
   void mark_finished(Line& line, uint64_t serial);
 
+  /// Waiting for the batch before last keeps the device busy, and at most two batches in flight. A CPU device
+  /// is quicker with short ones, whose commands stay in the cache; on a GPU the wait costs more than that.
+  uint64_t batch_length_;
   std::vector<Line> lines_;
   Line* current_;
   CommandListener* listener_;
