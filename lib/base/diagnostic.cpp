@@ -85,6 +85,7 @@ void Diagnostics::warn(Location where, std::string message, std::vector<std::str
 }
 
 std::vector<Diagnostic> Diagnostics::sorted() const {
+  if (found_.size() < 2) return found_;
   std::map<std::string, size_t> file_order;
   for (const Diagnostic& each : found_) file_order.try_emplace(each.where.path(), file_order.size());
   const auto place = [&](const Diagnostic& d) {

@@ -58,6 +58,7 @@ void ActivityObserver::begin_task() {
 }
 
 void ActivityObserver::end_task() {
+  idle_work_.reset();
   const double seconds = steady_seconds() - activity_.begun_at;
   const double usual = activity_.usual_seconds;
   activity_.usual_seconds.store(seconds > usual ? seconds : (seconds + usual) / 2, relaxed);
@@ -91,6 +92,10 @@ void ActivityObserver::on_pass(uint64_t done, uint64_t passes) {
   if (done == 0) activity_.loop_begun_at.store(steady_seconds(), relaxed);
   activity_.passes.store(passes, relaxed);
   activity_.passes_done.store(done, relaxed);
+}
+
+void ActivityObserver::on_idle() {
+  if (idle_work_) (*idle_work_)();
 }
 
 void ActivityObserver::on_print(std::string_view line) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "base/function_ref.hpp"
 #include "execute/observer.hpp"
 
 namespace clpipe::core {
@@ -72,6 +73,8 @@ class ActivityObserver : public Observer {
 
   void begin_task();
   void end_task();
+  /// For Observer::on_idle, until the task ends.
+  void when_idle(FunctionRef<void()> work) { idle_work_ = work; }
 
   void on_phase(Phase phase) override;
   void on_timeout(double seconds) override { activity_.timeout = seconds; }
@@ -79,6 +82,7 @@ class ActivityObserver : public Observer {
   void on_step(const StepInfo& step) override { reach(step, false); }
   void on_launch(const StepInfo& step) override { reach(step, true); }
   void on_pass(uint64_t done, uint64_t passes) override;
+  void on_idle() override;
   void on_print(std::string_view line) override;
 
  private:
@@ -90,6 +94,7 @@ class ActivityObserver : public Observer {
   void reach(const StepInfo& step, bool is_launch);
 
   Activity& activity_;
+  std::optional<FunctionRef<void()>> idle_work_;
   /// Counts Instances, since a later one may put another step at the same address.
   uint64_t era_ = 0;
   std::array<std::array<Tenant, Activity::Steps::size>, 2> tenants_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "execute/look_ahead.hpp"
 #include "execute/run_case.hpp"
 #include "result/summary.hpp"
 #include "result/wire.hpp"
@@ -53,17 +54,19 @@ class CaseSource {
 
   const CaseSetup& setup() const { return setup_; }
 
-  Case at(CaseAddress address) {
+  bool has_sweep_of(CaseAddress address) const { return sweep_ && document_ == address.first; }
+
+  void make_sweep_of(CaseAddress address) {
     if (!is_unchanged_ || loaded_.pipelines.at(address.first)->broken) {
       fail_run({}, fmt::format("a file that '{}' includes changed during the run", setup_.file.path));
     }
-    if (!sweep_ || document_ != address.first) {
-      Diagnostics reported;
-      sweep_.emplace(loaded_.pipelines[address.first], setup_.overrides, &setup_.device, reported);
-      document_ = address.first;
-    }
-    return (*sweep_)[address.second];
+    Diagnostics reported;
+    sweep_.emplace(loaded_.pipelines[address.first], setup_.overrides, &setup_.device, reported);
+    document_ = address.first;
   }
+
+  /// A case of the sweep that has been made.
+  Case at(CaseAddress address) const { return sweep_.value()[address.second]; }
 
  private:
   CaseSetup setup_;
@@ -73,14 +76,14 @@ class CaseSource {
   std::optional<Sweep> sweep_;
 };
 
+using CaseServer = FunctionRef<CaseResult(const CaseSource& source, CaseAddress address, Runtime& runtime)>;
+
 /// A result with no id says that the case could not be started.
-CaseResult serve_case(WorkerLink& link, CaseSource& source, CaseAddress address, CaseFunction function) {
+CaseResult serve_case(WorkerLink& link, CaseSource& source, CaseAddress address, CaseServer server) {
   CaseResult failure;
   try {
-    const CaseSetup& setup = source.setup();
-    const Case chosen = source.at(address);
-    Runtime& runtime = link.runtime(setup.device, !setup.no_cache);
-    return function(chosen, runtime, setup.run, link.begin(), setup.settings);
+    if (!source.has_sweep_of(address)) source.make_sweep_of(address);
+    return server(source, address, link.runtime(source.setup().device, !source.setup().no_cache));
   } catch (const Error& error) {
     add_error(failure, error.fault(), Message::from(error.diagnostic()));
   } catch (const std::exception& error) {
@@ -89,15 +92,13 @@ CaseResult serve_case(WorkerLink& link, CaseSource& source, CaseAddress address,
   return failure;
 }
 
-}  // namespace
-
-void serve_cases(WorkerLink& link, CaseFunction function) {
+[[noreturn]] void serve_with(WorkerLink& link, CaseServer server) {
   std::optional<CaseSource> source;
   std::string reply;
   while (true) {
     const WorkerLink::Task task = link.next();
     if (task.setup_is_new || !source) source.emplace(task.setup);
-    const CaseResult result = serve_case(link, *source, unpack<CaseAddress>(task.request), function);
+    const CaseResult result = serve_case(link, *source, unpack<CaseAddress>(task.request), server);
     reply.clear();
     Packer(reply).put(result);
     const bool in_doubt = result.status == Status::error && result.fault == Fault::driver;
@@ -106,10 +107,33 @@ void serve_cases(WorkerLink& link, CaseFunction function) {
   }
 }
 
+}  // namespace
+
+void serve_cases(WorkerLink& link, CaseFunction function) {
+  serve_with(link, [&](const CaseSource& source, CaseAddress address, Runtime& runtime) {
+    return function(source.at(address), runtime, source.setup().run, link.begin(), source.setup().settings);
+  });
+}
+
 void serve_cases(WorkerLink& link) {
-  serve_cases(link,
-              [](const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
-                 std::string_view /*settings*/) { return run_case(chosen, runtime, options, observer); });
+  LookAhead ahead;
+  serve_with(link, [&](const CaseSource& source, CaseAddress address, Runtime& runtime) {
+    const RunOptions& options = source.setup().run;
+    ActivityObserver& observer = link.begin();
+    std::unique_ptr<Instance> instance = ahead.take();
+    if (!instance) instance = std::make_unique<Instance>(source.at(address), runtime, options, observer);
+    const auto prepare_next = [&] {
+      const std::optional<std::string_view> request = link.peek();
+      if (!request) return;
+      const auto next = unpack<CaseAddress>(*request);
+      if (source.has_sweep_of(next))
+        ahead.prepare([&] { return source.at(next); }, runtime, options, observer);
+    };
+    observer.when_idle(prepare_next);
+    CaseResult result = run_case(std::move(instance));
+    ahead.note(result);
+    return result;
+  });
 }
 
 std::string case_setup(const Selection& selection, size_t position, const BatchOptions& options) {

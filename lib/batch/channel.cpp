@@ -24,14 +24,19 @@ bool FrameReader::fill(int descriptor) {
   return read_some(descriptor, bytes_);
 }
 
-std::optional<ChannelFrame> FrameReader::next() {
+std::optional<ChannelFrame> FrameReader::peek() const {
   constexpr size_t header = sizeof(FrameKind) + sizeof(size_t);
   const std::string_view rest = std::string_view(bytes_).substr(taken_);
   if (rest.size() < header) return std::nullopt;
   const auto [kind, size] = unpack<std::pair<FrameKind, size_t>>(rest);
   if (rest.size() - header < size) return std::nullopt;
-  taken_ += header + size;
   return ChannelFrame{kind, rest.substr(header, size)};
+}
+
+std::optional<ChannelFrame> FrameReader::next() {
+  const std::optional<ChannelFrame> frame = peek();
+  if (frame) taken_ = frame->payload.data() + frame->payload.size() - bytes_.data();
+  return frame;
 }
 
 }  // namespace clpipe::core

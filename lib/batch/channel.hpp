@@ -49,6 +49,8 @@ class FrameReader {
   /// One `read`, which ends the life of earlier payloads. False at the end of the stream.
   bool fill(int descriptor);
   std::optional<ChannelFrame> next();
+  /// What `next` would give.
+  std::optional<ChannelFrame> peek() const;
 
  private:
   std::string bytes_;

@@ -87,6 +87,11 @@ WorkerLink::Task WorkerLink::next() {
   }
 }
 
+std::optional<std::string_view> WorkerLink::peek() const {
+  const std::optional<ChannelFrame> frame = requests_.peek();
+  return frame && frame->kind == FrameKind::task ? std::optional(frame->payload) : std::nullopt;
+}
+
 Runtime& WorkerLink::runtime(const DeviceInfo& device, bool use_disk_cache) {
   if (runtime_ && open_index_ == device.index) return *runtime_;
   if (device.index >= devices_.size() || devices_[device.index].name != device.name) {
@@ -99,7 +104,7 @@ Runtime& WorkerLink::runtime(const DeviceInfo& device, bool use_disk_cache) {
   return *runtime_;
 }
 
-Observer& WorkerLink::begin() {
+ActivityObserver& WorkerLink::begin() {
   if (!std::exchange(begun_, true)) observer_.begin_task();
   return observer_;
 }

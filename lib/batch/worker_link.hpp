@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,10 +32,12 @@ class WorkerLink {
 
   /// Waits for a task. When there are no more the process ends, with no teardown.
   Task next();
+  /// The request of the task after this one, if it has arrived and has the same setup.
+  std::optional<std::string_view> peek() const;
   /// Opens one of the pool's devices, unless it is the one that is open. Call it before `begin`.
   Runtime& runtime(const DeviceInfo& device, bool use_disk_cache);
   /// Starts the task's clock. A crash from here until the reply is the task's.
-  Observer& begin();
+  ActivityObserver& begin();
   void reply(std::string_view bytes);
   /// The pool replaces this worker, as it must when the device is in doubt.
   [[noreturn]] void reply_and_retire(std::string_view bytes);

@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <deque>
 #include <filesystem>
+#include <thread>
 
 #include "batch/interruption.hpp"
 #include "report/log.hpp"
@@ -19,6 +21,8 @@ constexpr int tick_milliseconds = 20;
 constexpr size_t deepest_queue = 512;
 /// With several workers, each is sent about this much work ahead, so that they finish together.
 constexpr double seconds_queued = 0.004;
+/// Between two looks at busy workers. The replies of this time must fit in a pipe.
+constexpr double longest_pause = 0.004;
 constexpr size_t most_false_starts = 3;
 /// A driver may take this long to start, whatever the time limit of a task.
 constexpr double least_seconds_to_start = 60;
@@ -128,12 +132,13 @@ void WorkerPool::take_back(Worker& worker) {
 void WorkerPool::wait() {
   terminal_.flush();
   // Waking this process for each reply would cost a worker more than a tiny task does.
-  const auto has_plenty = [](const std::unique_ptr<Worker>& worker) {
-    if (!worker) return true;
-    const double usual = worker->process.activity().usual_seconds;
-    return worker->queue.size() > 8 && usual * static_cast<double>(worker->queue.size()) > seconds_queued / 2;
-  };
-  if (std::ranges::all_of(workers_, has_plenty)) usleep(1000);
+  double pause = longest_pause;
+  for (const auto& worker : workers_) {
+    if (!worker) continue;
+    const auto queued = static_cast<double>(worker->queue.size());
+    pause = std::min(pause, queued > 8 ? worker->process.activity().usual_seconds * queued / 4 : 0);
+  }
+  if (pause > longest_pause / 8) std::this_thread::sleep_for(std::chrono::duration<double>(pause));
 
   std::vector<pollfd> watched;
   for (const auto& worker : workers_) {

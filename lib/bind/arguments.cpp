@@ -202,9 +202,11 @@ Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter
                            takes_names ? ", and no memory or value has its name" : ""),
                {fmt::format("give it one with 'args: {{{}: {}}}'", parameter.name, example)});
   }
-  const Expression own_name{.form = Expression::Form::name, .text = parameter.name, .where = request.step};
+  const ArgumentSpec own_name{
+      .value = Expression{.form = Expression::Form::name, .text = parameter.name, .where = request.step},
+      .where = request.step};
   try {
-    return ArgumentBinder(request, parameter, {.value = own_name, .where = request.step}).bind();
+    return ArgumentBinder(request, parameter, own_name).bind();
   } catch (Error& error) {
     error.add_note(fmt::format("'args' leaves '{}' out, so it was bound by its own name", parameter.name));
     throw;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -38,9 +37,6 @@ class Binder {
     bound_.final_checks = bind_checks(pipeline_.verify);
     bound_.variables = variables_.all_names();
     bound_.uses_random = pipeline_.mentioned.contains("seed");
-    for (const auto& [kernel, names] : by_name_) {
-      bound_.bound_by_name.push_back(kernel + ": " + join({names.begin(), names.end()}, ", "));
-    }
     if (!diagnostics_.has_errors() && !pipeline_.broken) warn_of_unused_axes();
     return std::move(bound_);
   }
@@ -136,7 +132,8 @@ class Binder {
       bound = bind_arguments(request);
     }
     if (!launch) throw Unresolved();
-    if (!bound.by_name.empty()) by_name_[run.kernel.text].insert(bound.by_name.begin(), bound.by_name.end());
+    if (!bound.by_name.empty())
+      bound_.bound_by_name[run.kernel.text].insert(bound.by_name.begin(), bound.by_name.end());
     launch->arguments = std::move(bound.arguments);
     step.action = std::move(*launch);
     step.label = "run " + run.kernel.text;
@@ -288,7 +285,8 @@ class Binder {
     for (const Setting& setting : declarations_.chosen().settings) {
       const std::string& name = setting.name;
       if (!setting.axis || pipeline_.mentioned.contains(name)) continue;
-      if (std::ranges::any_of(by_name_, [&](const auto& kernel) { return kernel.second.contains(name); }))
+      if (std::ranges::any_of(bound_.bound_by_name,
+                              [&](const auto& kernel) { return kernel.second.contains(name); }))
         continue;
       const bool only_on_host = name == "seed" || declarations_.role_of(name) == "param";
       if ((!only_on_host || has_unbound_launch_) && kernels_.may_mention(name)) continue;
@@ -307,7 +305,6 @@ class Binder {
   Reach reach_ = Reach::surely;
   bool has_saved_ = false;
   bool has_unbound_launch_ = false;
-  std::map<std::string, std::set<std::string>> by_name_;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -170,8 +172,8 @@ struct BoundCase {
   /// The specs of those that did not build.
   std::vector<ProgramSpec> unbuilt;
   uint64_t builds = 0;
-  /// `add: a, b, c`, for each kernel with parameters that took the memory or value of their own name.
-  std::vector<std::string> bound_by_name;
+  /// By kernel, the parameters that took the memory or value of their own name.
+  std::map<std::string, std::set<std::string>> bound_by_name;
   /// Some formula draws random numbers, so the order of fills matters.
   bool uses_random = false;
 };

@@ -59,7 +59,7 @@ Kind Variables::kind_of_value(const Expression& value, size_t origin) {
   Diagnostics().attempt([&] {
     const Formula formula(value, scope);
     kind = formula.kind();
-    if (origin != IntegerOrigins::none) declarations_.origin(origin).formulas.push_back(formula);
+    if (origin != Scope::no_origin) declarations_.origin(origin).formulas.push_back(formula);
   });
   return kind;
 }

@@ -16,9 +16,9 @@ class Variables {
   explicit Variables(Declarations& declarations);
 
   std::optional<VariableSymbol> find(std::string_view name) const;
-  /// See IntegerOrigins. A loop variable has none.
+  /// See Scope::origin_of. A loop variable has none.
   size_t origin_of(const VariableSymbol& variable) const {
-    return variable.slot < origins_.size() ? origins_[variable.slot] : IntegerOrigins::none;
+    return variable.slot < origins_.size() ? origins_[variable.slot] : Scope::no_origin;
   }
   /// By slot.
   const std::vector<std::string>& all_names() const { return names_; }
@@ -34,7 +34,7 @@ class Variables {
   void declare(const std::vector<StepSpec>& steps);
   bool widen(const std::vector<StepSpec>& steps);
   /// Keeps the formula under `origin`, if there is one.
-  Kind kind_of_value(const Expression& value, size_t origin = IntegerOrigins::none);
+  Kind kind_of_value(const Expression& value, size_t origin = Scope::no_origin);
 
   Declarations& declarations_;
   std::vector<std::string> names_;
@@ -44,7 +44,7 @@ class Variables {
 };
 
 /// Variables, in front of declarations.
-class StepScope : public Scope, public IntegerOrigins {
+class StepScope : public Scope {
  public:
   StepScope(const Variables& variables, Declarations& declarations)
       : variables_(variables), declarations_(declarations) {}

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/hurry.hpp"
 #include "base/text.hpp"
 #include "data/formats.hpp"
 
@@ -82,6 +83,7 @@ FileFormat format_of(const std::filesystem::path& path) {
 }
 
 std::unique_ptr<DataFile> open_data_file(const FileRequest& request) {
+  Hurry::before_slow_work();
   return make_data_file(request, open_array(request));
 }
 

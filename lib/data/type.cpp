@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_map>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
@@ -90,8 +91,10 @@ Type Type::make_struct(std::string name, std::vector<Field> fields) {
 }
 
 std::optional<Type> Type::builtin(std::string_view name) {
-  const auto found = builtin_types().find(name);
-  return found == builtin_types().end() ? std::nullopt : std::optional(found->second);
+  static const std::unordered_map<std::string_view, Type> by_hash(builtin_types().begin(),
+                                                                  builtin_types().end());
+  const auto found = by_hash.find(name);
+  return found == by_hash.end() ? std::nullopt : std::optional(found->second);
 }
 
 const std::vector<std::string>& Type::builtin_names() {

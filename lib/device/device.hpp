@@ -82,6 +82,15 @@ struct CopyShape {
   size_t to_pitch = 0;
 };
 
+/// Bytes of a buffer, from `offset` on, and where on the host they go. For a shared buffer that is not
+/// mapped, `to` may be those very bytes: OpenCL then brings them up to date in place, and there is nothing to
+/// unmap.
+struct Download {
+  Buffer* from = nullptr;
+  size_t offset = 0;
+  std::span<std::byte> to;
+};
+
 /// Commands that run in order. One that takes `done` makes an event only if that is not null.
 /// An image is moved only whole, and only by `write` and `read`.
 class Queue {
@@ -111,6 +120,9 @@ class Queue {
   virtual void wait(const Token& token) = 0;
   virtual void flush() = 0;
   virtual void finish() = 0;
+  /// Reads after the commands so far, and finishes, for the price of one wait. Not for images. `meanwhile` is
+  /// called once all is under way, and must not throw.
+  virtual void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) = 0;
 };
 
 struct ImageFormat {
@@ -164,6 +176,8 @@ class Device {
   virtual std::unique_ptr<Queue> make_queue(bool timed) = 0;
   /// `bytes` is never 0.
   virtual std::unique_ptr<Buffer> make_buffer(size_t bytes) = 0;
+  /// A buffer that starts as a copy of `contents`, which is not empty. It takes no command.
+  virtual std::unique_ptr<Buffer> make_buffer_from(std::span<const std::byte> contents) = 0;
   /// A buffer in `memory`, which is page-aligned, and is kept until the device is done with it.
   virtual std::unique_ptr<Buffer> make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) = 0;
   /// `bytes.begin` is a multiple of the device's alignment.

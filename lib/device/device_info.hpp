@@ -36,6 +36,9 @@ struct DeviceInfo {
   bool takes_spirv = false;
   /// Kernels work on the host's own memory, so a shared buffer needs no transfer.
   bool shares_host_memory = false;
+  /// Copying a buffer of up to this size costs far less than one wait for the device. Such a buffer is made
+  /// with its contents, and may be read back before it is asked for.
+  uint64_t small_buffer = 0;
   /// It has doubles, and denormals in both float and double: it can give the host's bits.
   bool exact_reals = false;
   /// Extensions and OpenCL C features.

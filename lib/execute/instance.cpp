@@ -32,7 +32,7 @@ struct Instance::Running {
         queues(of.runtime_.device().info(), queues_for(of.plan_, of.runtime_, profiler != nullptr),
                profiler.get()),
         workspace(of.declarations_, of.bound_, of.plan_, of.runtime_, queues, of.options_),
-        steps(workspace, of.bound_, of.observer_, profiler.get()) {}
+        steps(workspace, of.bound_, of.observer(), profiler.get()) {}
 
   std::unique_ptr<Profiler> profiler;
   Queues queues;
@@ -40,13 +40,15 @@ struct Instance::Running {
   StepRunner steps;
 };
 
-Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer)
+Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
+                   Observer& of_binding)
     : case_(std::move(chosen)),
       runtime_(runtime),
       options_(options),
-      observer_(observer),
+      observer_(&of_binding),
       declarations_(case_, &runtime.device().info(), diagnostics_) {
   stage(Phase::build, seconds_.build, [&] { bind(); });
+  observer_ = &observer;
 }
 
 Instance::~Instance() = default;
@@ -57,7 +59,7 @@ void Instance::bind() {
     skipped_ = "requires " + *unmet;
     return;
   }
-  if (const std::optional<double> seconds = timeout_of(declarations_)) observer_.on_timeout(*seconds);
+  if (const std::optional<double> seconds = timeout_of(declarations_)) observer_->on_timeout(*seconds);
   bound_ = bind_case(declarations_, &runtime_.programs());
   if (diagnostics_.has_errors() || case_.pipeline->broken) throw Unresolved();
   // Kernels can meet in a program's own variables, where no argument shows it.
@@ -69,7 +71,7 @@ void Instance::bind() {
 
 bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
   if (!can_go_on()) return false;
-  observer_.on_phase(phase);
+  observer_->on_phase(phase);
   const Stopwatch stopwatch;
   const auto guarded = [&](FunctionRef<void()> action) {
     try {
@@ -124,13 +126,13 @@ bool Instance::run_steps() {
   });
   if (!can_go_on()) return false;
   const double left_out = seconds_.steps - running_->steps.yield().untimed_seconds;
-  stage(Phase::steps, seconds_.steps, [&] { running_->steps.run(bound_.steps); });
+  stage(Phase::steps, seconds_.steps, [&] { running_->steps.run_steps(); });
   timed_seconds_ = seconds_.steps - running_->steps.yield().untimed_seconds - left_out;
   return can_go_on();
 }
 
 bool Instance::verify() {
-  return stage(Phase::verify, seconds_.verify, [&] { running_->steps.run(bound_.final_checks); });
+  return stage(Phase::verify, seconds_.verify, [&] { running_->steps.run_final_checks(); });
 }
 
 std::vector<KernelTime> Instance::kernel_times() const {
@@ -192,8 +194,10 @@ void Instance::judge(CaseResult& result) const {
 
   const auto first_failed = std::ranges::find(result.checks, Status::failed, &CheckResult::status);
   if (first_failed != result.checks.end() && !bound_.bound_by_name.empty()) {
-    first_failed->explanation.push_back("arguments bound by their own names: " +
-                                        join(bound_.bound_by_name, "; "));
+    std::vector<std::string> kernels;
+    for (const auto& [kernel, names] : bound_.bound_by_name)
+      kernels.push_back(kernel + ": " + join({names.begin(), names.end()}, ", "));
+    first_failed->explanation.push_back("arguments bound by their own names: " + join(kernels, "; "));
   }
   const auto failed = std::ranges::count(result.checks, Status::failed, &CheckResult::status);
   const std::optional<std::string>& xfail = case_.pipeline->xfail;

@@ -22,7 +22,11 @@ class Workspace;
 class Instance {
  public:
   /// Tests `requires`, builds the kernels, binds and schedules. The runtime and the observer must outlive it.
-  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer);
+  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer)
+      : Instance(std::move(chosen), runtime, options, observer, observer) {}
+  /// With another observer until it returns.
+  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
+           Observer& of_binding);
   Instance(const Instance&) = delete;
   ~Instance();
 
@@ -48,6 +52,10 @@ class Instance {
   enum class PoisonRisk : uint8_t { none, possible, seen };
   PoisonRisk poison_risk() const;
 
+  const Case& chosen() const { return case_; }
+  Runtime& runtime() { return runtime_; }
+  const RunOptions& options() const { return options_; }
+  Observer& observer() { return *observer_; }
   Declarations& declarations() { return declarations_; }
   /// These two are empty unless the case was bound with no mistake.
   const BoundCase& bound() const { return bound_; }
@@ -65,7 +73,7 @@ class Instance {
   Case case_;
   Runtime& runtime_;
   RunOptions options_;
-  Observer& observer_;
+  Observer* observer_;
   Diagnostics diagnostics_;
   Declarations declarations_;
   BoundCase bound_;

@@ -35,6 +35,8 @@ class Observer {
   virtual void on_launch(const StepInfo& /*step*/) {}
   /// Before each pass of an outermost loop.
   virtual void on_pass(uint64_t /*done*/, uint64_t /*passes*/) {}
+  /// The host is about to wait for the last of the steps, and has time to spare. This must not throw.
+  virtual void on_idle() {}
   /// A line, without its end. Kernels that came before it and can print have finished.
   virtual void on_print(std::string_view /*line*/) {}
 };

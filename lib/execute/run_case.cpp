@@ -10,17 +10,16 @@
 namespace clpipe::core {
 namespace {
 
-struct FullRun {
-  CaseResult result;
-  Instance::PoisonRisk risk = Instance::PoisonRisk::none;
-};
-
-FullRun run_once(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
-  Instance instance(chosen, runtime, options, observer);
+CaseResult run_to_end(Instance& instance) {
   instance.initialise();
   instance.run_steps();
   instance.verify();
-  return {instance.result(), instance.poison_risk()};
+  return instance.result();
+}
+
+CaseResult run_once(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
+  Instance instance(chosen, runtime, options, observer);
+  return run_to_end(instance);
 }
 
 void drop_staged(CaseResult& result) {
@@ -50,7 +49,7 @@ std::optional<std::string> file_that_changes(CaseResult& first, const Case& chos
                                              RunOptions options, Observer& observer) {
   QuietObserver quiet(observer);
   options.skips_saves = true;
-  CaseResult again = run_once(chosen, runtime, options, quiet).result;
+  CaseResult again = run_once(chosen, runtime, options, quiet);
   const auto changed = std::ranges::find_if(first.written, [&](const WrittenFile& file) {
     return is_staged(file) && std::ranges::none_of(again.written, [&](const WrittenFile& other) {
              return other.path == file.path && other.digest == file.digest;
@@ -67,15 +66,20 @@ std::optional<std::string> file_that_changes(CaseResult& first, const Case& chos
 
 /// Integer poison is a value that a kernel may well write, and arithmetic on it leaves no mark. So a result
 /// is known to come from unwritten memory only because it changes with other poison, and not without.
-void refuse_unwritten(FullRun& run, const Case& chosen, Runtime& runtime, const RunOptions& options,
-                      Observer& observer) {
-  CaseResult& result = run.result;
+void refuse_unwritten(CaseResult& result, std::unique_ptr<Instance> first) {
+  const bool has_seen_poison = first->poison_risk() == Instance::PoisonRisk::seen;
+  const Case chosen = first->chosen();
+  const RunOptions options = first->options();
+  Runtime& runtime = first->runtime();
+  Observer& observer = first->observer();
+  // The device may not hold the case's memory twice.
+  first.reset();
   RunOptions salted = options;
   salted.poison_salt += chosen.pipeline->memory.size();
   const std::optional<std::string> path = file_that_changes(result, chosen, runtime, salted, observer);
   if (!path) return;
   const bool varies_anyway =
-      run.risk != Instance::PoisonRisk::seen && file_that_changes(result, chosen, runtime, options, observer);
+      !has_seen_poison && file_that_changes(result, chosen, runtime, options, observer);
   if (varies_anyway || result.status == Status::error) return;
   result.status = Status::failed;
   result.message = fmt::format(
@@ -89,16 +93,22 @@ void refuse_unwritten(FullRun& run, const Case& chosen, Runtime& runtime, const 
 CaseResult blank_result(const Case& chosen) {
   const Pipeline& pipeline = *chosen.pipeline;
   CaseResult result{.id = chosen.id, .file = pipeline.path.string(), .line = pipeline.where.line()};
+  result.params.reserve(chosen.settings.size());
   for (const Setting& setting : chosen.settings) result.params.emplace_back(setting.name, setting.shown);
   return result;
 }
 
-CaseResult run_case(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
-  FullRun run = run_once(chosen, runtime, options, observer);
-  if (run.risk != Instance::PoisonRisk::none && std::ranges::any_of(run.result.written, is_staged)) {
-    refuse_unwritten(run, chosen, runtime, options, observer);
+CaseResult run_case(std::unique_ptr<Instance> instance) {
+  CaseResult result = run_to_end(*instance);
+  if (instance->poison_risk() != Instance::PoisonRisk::none &&
+      std::ranges::any_of(result.written, is_staged)) {
+    refuse_unwritten(result, std::move(instance));
   }
-  return std::move(run.result);
+  return result;
+}
+
+CaseResult run_case(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
+  return run_case(std::make_unique<Instance>(std::move(chosen), runtime, options, observer));
 }
 
 }  // namespace clpipe::core

@@ -40,11 +40,11 @@ void StepRunner::reset() {
   yield_ = {};
 }
 
-void StepRunner::run(const std::vector<Step>& steps) {
+void StepRunner::run(const std::vector<Step>& steps, std::span<const Step> checks_to_come) {
   try {
     walker_.run(steps);
     set_timed(true);
-    workspace_.queues().drain();
+    drain_before(checks_to_come);
   } catch (Error& error) {
     // A kernel's fault surfaces in whichever call next waits for the device.
     if (error.fault() == Fault::driver && last_launch_ != nullptr &&
@@ -55,6 +55,19 @@ void StepRunner::run(const std::vector<Step>& steps) {
     }
     throw;
   }
+}
+
+/// A wait for the device is the largest cost of a tiny case, so the checks' reads share this one. Where the
+/// steps are being measured, they do not.
+void StepRunner::drain_before(std::span<const Step> checks) {
+  Queues& queues = workspace_.queues();
+  if (queues.size() > 1 || queues.has_listener() || workspace_.options().timing) return queues.drain();
+  std::vector<Storage::Wanted> wanted;
+  for (const Step& check : checks) {
+    for (const MemoryUse& use : workspace_.plan().steps[check.id].effects.memory)
+      wanted.push_back({&workspace_.storage(use.buffer), use.bytes});
+  }
+  Storage::drain_and_fetch(queues, wanted, [&] { observer_.on_idle(); });
 }
 
 void StepRunner::set_timed(bool timed) {

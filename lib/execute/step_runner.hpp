@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "execute/check_runner.hpp"
@@ -31,14 +32,17 @@ class StepRunner final : private LeafRunner {
   StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler);
   ~StepRunner() override;
 
-  /// Returns when every queue has drained.
-  void run(const std::vector<Step>& steps);
+  /// These return when every queue has drained.
+  void run_steps() { run(bound_.steps, bound_.final_checks); }
+  void run_final_checks() { run(bound_.final_checks, {}); }
   void reset();
 
   const Yield& yield() const { return yield_; }
   CheckRunner& checks() { return checks_; }
 
  private:
+  void run(const std::vector<Step>& steps, std::span<const Step> checks_to_come);
+  void drain_before(std::span<const Step> checks);
   void run(const Step& step, const Plan::Entry& entry) override;
   void launch(const Step& step, const LaunchStep& launch, bool feeds);
   void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);

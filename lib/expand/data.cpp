@@ -159,10 +159,12 @@ Shape shape_of_list(const DataSpec::List& list, const Type& type, const Location
 }  // namespace
 
 std::filesystem::path PathFormula::evaluate(Context& context) const {
-  const std::string text = text_.evaluate(context);
+  std::string text = text_.evaluate(context);
   if (text.empty() || text.find('\0') != std::string::npos) fail_input(where(), "this is not a usable path");
-  const std::filesystem::path& folder = text_.folder() ? *text_.folder() : folder_;
-  return folder == "." ? std::filesystem::path(text) : folder / text;
+  const std::string& folder = text_.folder() ? text_.folder()->native() : folder_;
+  // Joined as text, a path is taken apart only once; every case of a sweep does this for its kernels.
+  if (folder.empty() || folder == "." || text.starts_with('/')) return text;
+  return folder + (folder.ends_with('/') ? "" : "/") + text;
 }
 
 FileFormula::FileFormula(const DataSpec::File& spec, Scope& scope)

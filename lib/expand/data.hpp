@@ -16,7 +16,7 @@ namespace clpipe::core {
 /// A PathSpec, compiled.
 class PathFormula {
  public:
-  PathFormula(const PathSpec& spec, Scope& scope) : text_(spec.text, scope), folder_(spec.folder) {}
+  PathFormula(const PathSpec& spec, Scope& scope) : text_(spec.text, scope), folder_(spec.folder.native()) {}
 
   const Uses& uses() const { return text_.uses(); }
   const Location& where() const { return text_.where(); }
@@ -24,7 +24,7 @@ class PathFormula {
 
  private:
   TextFormula text_;
-  std::filesystem::path folder_;
+  std::string folder_;
 };
 
 /// A `{file: ...}`, compiled.

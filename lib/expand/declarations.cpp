@@ -129,7 +129,7 @@ size_t Declarations::add_origin(Origin added) {
 size_t Declarations::origin_of(std::string_view name) {
   const auto found = values_.find(name);
   if (found != values_.end() && found->second->lazy.state == Lazy::State::done) return found->second->origin;
-  return outer_ != nullptr ? outer_->origin_of(name) : none;
+  return outer_ != nullptr ? outer_->origin_of(name) : no_origin;
 }
 
 void Declarations::use_as_real(size_t origin) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,7 +15,6 @@
 #include "expand/memory_table.hpp"
 #include "expand/resolver.hpp"
 #include "expr/formula.hpp"
-#include "expr/origins.hpp"
 
 namespace clpipe::core {
 
@@ -33,7 +33,7 @@ struct Substituted {
 /// What the names of one case stand for. Each declaration is evaluated once, when it is first asked for.
 /// One with a mistake is reported to `diagnostics`, and from then on asking for it throws Unresolved.
 /// As a Context it has no variables, and memory holds its initial contents.
-class Declarations final : public Scope, public Context, public IntegerOrigins {
+class Declarations final : public Scope, public Context {
  public:
   /// The formulas that give an integer name its value, until it is first used as a real.
   struct Origin {
@@ -87,7 +87,7 @@ class Declarations final : public Scope, public Context, public IntegerOrigins {
     Role role = Role::param;
     Lazy lazy;
     std::variant<Substituted::Constant, TextSymbol, Type> value;
-    size_t origin = none;
+    size_t origin = no_origin;
   };
   using Index = std::map<std::string_view, Entry*, std::less<>>;
 
@@ -112,7 +112,7 @@ class Declarations final : public Scope, public Context, public IntegerOrigins {
   std::optional<MemoryTable> memory_;
   std::vector<Origin> origins_;
   /// Origins that wait to be used as reals, so that a long chain of names needs no recursion.
-  std::deque<size_t> used_as_reals_;
+  std::list<size_t> used_as_reals_;
   Lazy seed_work_;
   Number seed_;
 };

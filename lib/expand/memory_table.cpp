@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/hurry.hpp"
 #include "data/elements.hpp"
 #include "data/poison.hpp"
 #include "expand/declarations.hpp"
@@ -137,6 +138,7 @@ void MemoryTable::work_out_init(Row& row) {
 }
 
 void MemoryTable::work_out_contents(Row& row) {
+  Hurry::before_slow_work();
   const Data* data = init(row.symbol.id);
   if (data == nullptr) {
     fail_input(row.decl->name.where,

@@ -176,6 +176,7 @@ struct Sweep::Axes {
     std::vector<uint64_t> places;
     grid.locate(choice.index, places);
     std::vector<AxisValue> values;
+    values.reserve(places.size() + fixed[choice.grid].size());
     for (size_t k = 0; k < places.size(); ++k) values.push_back(grid.axes[k][places[k]]);
     values.insert(values.end(), fixed[choice.grid].begin(), fixed[choice.grid].end());
     return values;
@@ -183,10 +184,14 @@ struct Sweep::Axes {
 
   Case case_of(std::vector<AxisValue>& values) const {
     Case made{pipeline, pipeline->name};
+    made.settings.reserve(values.size());
     const char* separator = "[";
     for (AxisValue& value : values) {
       if (value.setting.axis)
-        made.id.append(std::exchange(separator, ",")).append(value.setting.name + "=" + value.label);
+        made.id.append(std::exchange(separator, ","))
+            .append(value.setting.name)
+            .append("=")
+            .append(value.label);
       made.settings.push_back(std::move(value.setting));
     }
     if (*separator == ',') made.id += ']';

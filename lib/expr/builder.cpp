@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "expr/messages.hpp"
-#include "expr/origins.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -45,7 +44,7 @@ void add_feeders(const TypedTree& tree, const Node& node, std::vector<NodeId>& f
 /// A name keeps its origin in the field that its Op leaves free.
 size_t origin_in(const Node& node) {
   if (node.op == Op::constant) return node.index;
-  return node.op == Op::variable ? node.bits : IntegerOrigins::none;
+  return node.op == Op::variable ? node.bits : Scope::no_origin;
 }
 
 }  // namespace
@@ -58,9 +57,7 @@ void watch_divisions(TypedTree& tree, NodeId id, Scope& scope) {
     if (next == no_node || tree[next].kind == Kind::real || tree[next].kind == Kind::boolean) continue;
     Node& node = tree.nodes[next];
     add_feeders(tree, node, pending);
-    if (const size_t origin = origin_in(node); origin != IntegerOrigins::none) {
-      if (auto* origins = dynamic_cast<IntegerOrigins*>(&scope)) origins->use_as_real(origin);
-    }
+    if (const size_t origin = origin_in(node); origin != Scope::no_origin) scope.use_as_real(origin);
     if (node.op != Op::divide) continue;
     node.warns = true;
     if (node.known && drops_remainder(node, tree.operand(node, 0).bits, tree.operand(node, 1).bits)) {
@@ -80,7 +77,7 @@ NodeId Builder::add(Node node) {
   for (NodeId& operand : node.operands) {
     if (operand != no_node && !node.is_closed()) operand = hoisted(operand);
   }
-  if (tree_.nodes.empty()) tree_.nodes.reserve(4);
+  if (tree_.nodes.empty()) tree_.nodes.reserve(8);
   tree_.nodes.push_back(std::move(node));
   return static_cast<NodeId>(tree_.nodes.size() - 1);
 }

@@ -239,7 +239,7 @@ NodeId Checker::random(const Expression& call, Op op, std::span<const NodeId> ar
   }
   const Kind kind =
       op == Op::randint ? common_kind(tree_[arguments[0]].kind, tree_[arguments[1]].kind) : Kind::real;
-  tree_.varies = true;
+  tree_.varies = tree_.draws = true;
   return build_.add(
       {.op = op,
        .kind = kind,

@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "expr/messages.hpp"
-#include "expr/origins.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -48,9 +47,8 @@ bool is_bare_comparison(const Expression& expression) {
 
 /// The origin of a name, which counts as a division since it may hold one.
 size_t counted_origin(TypedTree& tree, Scope& scope, std::string_view name) {
-  auto* origins = dynamic_cast<IntegerOrigins*>(&scope);
-  const size_t origin = origins != nullptr ? origins->origin_of(name) : IntegerOrigins::none;
-  if (origin != IntegerOrigins::none) ++tree.division_count;
+  const size_t origin = scope.origin_of(name);
+  if (origin != Scope::no_origin) ++tree.division_count;
   return origin;
 }
 

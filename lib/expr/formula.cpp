@@ -124,7 +124,7 @@ ElementEvaluator::ElementEvaluator(const ElementFormula& formula, Context& conte
     : state_(std::make_unique<State>(formula, context)) {
   const TypedTree& tree = formula.tree();
   Evaluation& evaluation = state_->evaluation;
-  if (tree.varies) evaluation.key = random_key(tree.space->seed, tree.space->name, draw);
+  if (tree.draws) evaluation.key = random_key(tree.space->seed, tree.space->name, draw);
   for (size_t load = 0; load < tree.loads.size(); ++load) {
     if (tree.loads[load].reach == Load::Reach::element_span) evaluation.narrow(load, span);
   }

@@ -50,6 +50,13 @@ class Scope {
   /// Every declared name and type, to suggest one.
   virtual std::vector<std::string> names() const = 0;
   virtual void warn(const Location& where, std::string message, std::vector<std::string> notes) = 0;
+
+  // With these, a division that drops a remainder warns although its result reaches a real only through a
+  // name.
+  static constexpr size_t no_origin = 0;
+  /// Stands for the formulas behind a name that `find` has just given as a number or a variable.
+  virtual size_t origin_of(std::string_view /*name*/) { return no_origin; }
+  virtual void use_as_real(size_t /*origin*/) {}
 };
 
 /// A buffer's contents now, or `initial(...)`.

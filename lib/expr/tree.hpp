@@ -162,6 +162,7 @@ struct TypedTree {
   Frame frame;
   /// It depends on more of the element than its lane.
   bool varies = false;
+  bool draws = false;
 
   const Node& operator[](NodeId id) const { return nodes[id]; }
   const Node& operand(const Node& node, size_t k) const { return nodes[node.operands[k]]; }

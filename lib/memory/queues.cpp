@@ -73,7 +73,8 @@ const Queues::Mark& Queues::flushed_mark(Line& line, uint64_t serial) {
 
 void Queues::mark_finished(Line& line, uint64_t serial) {
   line.finished = std::max(line.finished, serial);
-  while (!line.marks.empty() && line.marks.front().serial <= line.finished) line.marks.pop_front();
+  line.marks.erase(line.marks.begin(),
+                   std::ranges::upper_bound(line.marks, line.finished, {}, &Mark::serial));
   if (line.finished == line.submitted) {
     line.batch_start = line.submitted;
     line.last_batch = {};

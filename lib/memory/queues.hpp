@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -72,6 +71,7 @@ class Queues {
   void select(size_t queue) { current_ = &lines_[queue]; }
   Queue& current() { return *current_->queue; }
   Counts& counts() { return counts_; }
+  bool has_listener() const { return listener_ != nullptr; }
 
   /// `issue(queue, done)` gives the command to the queue, and passes `done` on with it.
   template <class Issue>
@@ -110,7 +110,7 @@ class Queues {
     /// For each queue, how many of its commands this one has waited for.
     std::vector<uint64_t> seen;
     /// Unfinished points that can be waited for, in order.
-    std::deque<Mark> marks;
+    std::vector<Mark> marks;
     uint64_t batch_start = 0;
     Mark last_batch;
   };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/diagnostic.hpp"
@@ -24,6 +26,7 @@ Storage::Storage(Device& device, Queues& queues, StorageSpec spec)
       queues_(queues),
       spec_(std::move(spec)),
       size_(spec_.shape.count() * spec_.type.size()),
+      small_(size_ <= device.info().small_buffer && !spec_.image && spec_.guard == 0),
       shared_(device.info().shares_host_memory && !spec_.image && spec_.guard == 0) {}
 
 Storage::~Storage() { release_parts(); }
@@ -92,14 +95,14 @@ void Storage::set_mapped(bool mapped) {
 }
 
 bool Storage::is_on_host(Range bytes) const {
-  return shared_ ? mapped_ || !buffer_ : host_stale_.within(bytes).empty();
+  return shared_ ? mapped_ || read_in_place_ || !buffer_ : host_stale_.within(bytes).empty();
 }
 
 const std::byte* Storage::read(Range bytes) {
   std::byte* const copy = host();
   if (bytes.empty()) return copy;
   if (shared_) {
-    set_mapped(true);
+    if (!read_in_place_) set_mapped(true);
     sent_ = false;
     return copy;
   }
@@ -120,6 +123,7 @@ std::byte* Storage::modify(Range bytes) {
 
 std::byte* Storage::overwrite(Range bytes) {
   if (bytes.empty()) return host();
+  read_in_place_ = false;
   if (shared_ || (spec_.image && bytes != all())) read(bytes);
   if (!shared_) {
     host_stale_.remove(bytes);
@@ -137,7 +141,13 @@ void Storage::distrust_host_copy() {
 }
 
 void Storage::send_now() {
-  if (size_ > 0) {
+  read_in_place_ = false;
+  // A listener hears of every transfer, so it gets a command.
+  if (small_ && !shared_ && !buffer_ && host_ && size_ > 0 && !queues_.has_listener()) {
+    buffer_ = device_.make_buffer_from({host_.get(), size_});
+    device_stale_.remove(all());
+    queues_.counts().bytes_to_device += size_;
+  } else if (size_ > 0) {
     device_buffer();
     set_mapped(false);
     for (const Range stale : device_stale_.within(all())) {
@@ -180,6 +190,45 @@ void Storage::stream_out(Range bytes, FunctionRef<void(size_t, std::span<const s
         queue.read(*from.buffer, {from.offset, from.offset + bytes.size()}, spec_.type.size(), consume, done);
       });
   queues_.note_finished();
+  queues_.counts().bytes_to_host += bytes.size();
+}
+
+void Storage::drain_and_fetch(Queues& queues, std::span<const Wanted> wanted, FunctionRef<void()> meanwhile) {
+  // More would show in the time of the steps.
+  constexpr size_t most_downloads = 8;
+  std::array<Download, most_downloads> downloads;
+  std::array<Wanted, most_downloads> fetched;
+  size_t count = 0;
+  for (const auto& [storage, bytes] : wanted) {
+    const auto end = fetched.begin() + static_cast<ptrdiff_t>(count);
+    if (!storage->small_ || std::ranges::find(fetched.begin(), end, storage, &Wanted::storage) != end)
+      continue;
+    for (const Range stale : storage->missing_on_host(bytes)) {
+      if (count == most_downloads) break;
+      downloads[count] = {storage->buffer_.get(), stale.begin, {storage->host() + stale.begin, stale.size()}};
+      fetched[count++] = {storage, stale};
+    }
+  }
+  if (count == 0) return queues.drain();
+  queues.current().read_and_finish(std::span(downloads).first(count), meanwhile);
+  queues.note_finished();
+  for (const auto& [storage, bytes] : std::span(fetched).first(count)) storage->note_fetched(bytes);
+}
+
+std::vector<Range> Storage::missing_on_host(Range bytes) {
+  if (shared_) return is_on_host(bytes) ? std::vector<Range>() : std::vector{all()};
+  distrust_host_copy();
+  return host_stale_.within(bytes);
+}
+
+void Storage::note_fetched(Range bytes) {
+  if (shared_) {
+    read_in_place_ = true;
+    sent_ = false;
+    return;
+  }
+  host_stale_.remove(bytes);
+  host_all_stale_ = false;
   queues_.counts().bytes_to_host += bytes.size();
 }
 

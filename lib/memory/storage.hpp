@@ -92,6 +92,15 @@ class Storage {
   void stream_in(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce);
   void stream_out(Range bytes, FunctionRef<void(size_t, std::span<const std::byte>)> consume);
 
+  /// Some bytes of a storage that the host is about to read.
+  struct Wanted {
+    Storage* storage = nullptr;
+    Range bytes;
+  };
+  /// Drains the only queue. The same wait brings a few small ones of `wanted` to the host, from the device's
+  /// copy as after `distrust_host_copy`. If it does, `meanwhile` is called as by Queue::read_and_finish.
+  static void drain_and_fetch(Queues& queues, std::span<const Wanted> wanted, FunctionRef<void()> meanwhile);
+
   /// The device's buffer with its guard zones, which nothing else here touches.
   Buffer& with_guards() { return device_buffer(); }
 
@@ -104,6 +113,8 @@ class Storage {
   Buffer& part(Range bytes);
   void renew_parts();
   void release_parts();
+  std::vector<Range> missing_on_host(Range bytes);
+  void note_fetched(Range bytes);
   void send_now();
   void note_device_write(Range bytes);
   void upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce);
@@ -113,6 +124,8 @@ class Storage {
   Queues& queues_;
   StorageSpec spec_;
   size_t size_;
+  /// See DeviceInfo::small_buffer.
+  bool small_;
   bool shared_;
 
   std::shared_ptr<std::byte> host_;
@@ -128,6 +141,8 @@ class Storage {
   /// The device's buffer exists, is up to date and is not mapped.
   bool sent_ = false;
   bool mapped_ = false;
+  /// Shared memory has been read in place since the device's last turn, so the host may look without mapping.
+  bool read_in_place_ = false;
   bool lent_ = false;
 };
 

@@ -91,7 +91,6 @@ struct Offloader::State {
     constexpr double work_of_a_build = 0x1p24;
     constexpr size_t most_remembered = 1024;
     const DeviceInfo& info = device.info();
-    const std::optional<uint64_t> forced = forced_threshold();
     if (!info.exact_reals || (info.is_cpu && !forced) || task.elements.empty()) return std::nullopt;
     if (task.elements.size() < forced.value_or(fewest_elements)) return std::nullopt;
     std::optional<FormulaKernel> kernel = write_kernel(task.formula.tree(), task.type, job);
@@ -155,6 +154,7 @@ struct Offloader::State {
   std::unique_ptr<Buffer> flag;
   /// By the hash of a kernel's source.
   std::unordered_map<size_t, double> work_seen;
+  std::optional<uint64_t> forced = forced_threshold();
 };
 
 Offloader::Offloader(Device& device, ProgramLibrary& programs)

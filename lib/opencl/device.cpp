@@ -40,6 +40,10 @@ class ClDevice final : public Device {
 
   std::unique_ptr<Buffer> make_buffer(size_t bytes) override { return allocate(0, bytes, nullptr); }
 
+  std::unique_ptr<Buffer> make_buffer_from(std::span<const std::byte> contents) override {
+    return allocate(CL_MEM_COPY_HOST_PTR, contents.size(), const_cast<std::byte*>(contents.data()));
+  }
+
   std::unique_ptr<Buffer> make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) override {
     using Owner = std::shared_ptr<std::byte>;
     auto buffer = allocate(CL_MEM_USE_HOST_PTR, bytes, memory.get());

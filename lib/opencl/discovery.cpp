@@ -142,6 +142,7 @@ DeviceInfo describe_device(const cl::Device& device, size_t index) {
   info.is_gpu = claims_gpu && !info.is_cpu;
   info.shares_host_memory =
       info.is_cpu && !claims_gpu && device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  info.small_buffer = 16 << 10;
   info.images = device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != 0;
   info.little_endian = device_value<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) != 0;
   describe_limits(device, info);

@@ -1,6 +1,8 @@
 #include "opencl/queue.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
@@ -23,9 +25,19 @@ struct Chunks {
   size_t step;
 };
 
+/// A CPU's driver waits by sleeping, and waking up again takes longer than a tiny kernel does.
+void poll_briefly(const cl::Event& event) {
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE &&
+         std::chrono::steady_clock::now() < give_up_at) {
+    std::this_thread::yield();
+  }
+}
+
 class ClQueue final : public Queue {
  public:
-  ClQueue(cl::CommandQueue queue, PinnedPool* pinned) : queue_(std::move(queue)), pinned_(pinned) {}
+  ClQueue(cl::CommandQueue queue, PinnedPool* pinned, bool polls)
+      : queue_(std::move(queue)), pinned_(pinned), polls_(polls) {}
   // PoCL crashes if the process ends under a running kernel.
   ~ClQueue() override { queue_.finish(); }
 
@@ -127,6 +139,24 @@ class ClQueue final : public Queue {
   void finish() override {
     if (!awaited_.empty()) submit("clEnqueueBarrierWithWaitList", nullptr, clEnqueueBarrierWithWaitList);
     check_status(queue_.finish(), "clFinish");
+  }
+
+  void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
+    Token last;
+    cl_int status = CL_SUCCESS;
+    for (const Download& each : downloads) {
+      status =
+          try_submit(polls_ && &each == &downloads.back() ? &last : nullptr, clEnqueueReadBuffer,
+                     handle_of(*each.from), cl_bool{CL_FALSE}, each.offset, each.to.size(), each.to.data());
+      if (status != CL_SUCCESS) break;
+    }
+    if (status == CL_SUCCESS && queue_.flush() == CL_SUCCESS) {
+      meanwhile();
+      if (last) poll_briefly(event_of(last).last);
+    }
+    // Even after a refusal, the reads before it must not outlast their memory.
+    finish();
+    check_status(status, "clEnqueueReadBuffer");
   }
 
  private:
@@ -261,6 +291,7 @@ class ClQueue final : public Queue {
 
   cl::CommandQueue queue_;
   PinnedPool* pinned_;
+  bool polls_;
   std::vector<Token> awaited_;
   std::vector<cl_event> awaited_handles_;
 };
@@ -273,7 +304,8 @@ std::unique_ptr<Queue> make_opencl_queue(const cl::Context& context, const cl::D
   const cl_command_queue_properties properties = timed ? CL_QUEUE_PROFILING_ENABLE : 0;
   cl::CommandQueue queue(context, device, properties, &status);
   check_status(status, "clCreateCommandQueue");
-  return std::make_unique<ClQueue>(std::move(queue), pinned);
+  const bool is_cpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+  return std::make_unique<ClQueue>(std::move(queue), pinned, is_cpu);
 }
 
 }  // namespace clpipe::core

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/hurry.hpp"
 #include "program/compiled_program.hpp"
 
 namespace clpipe::core {
@@ -41,6 +42,7 @@ struct ProgramLibrary::State {
   }
 
   std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
+    Hurry::before_slow_work();
     try {
       auto program = std::make_shared<CompiledProgram>(
           device, entry.source ? *entry.source : ProgramSource(spec), cache);
@@ -86,6 +88,7 @@ void ProgramLibrary::expect_edits() {
 
 std::string program_key(const ProgramSpec& spec) {
   std::string key;
+  key.reserve(256);
   const auto add = [&](char kind, std::string_view text) {
     key.append(1, kind).append(std::to_string(text.size())).append(1, ':').append(text);
   };

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/digest.hpp"
+#include "base/hurry.hpp"
 #include "base/text.hpp"
 #include "program/build_log.hpp"
 #include "program/compile.hpp"
@@ -166,6 +167,7 @@ void TypeProbe::resolve(std::vector<Signature>& signatures) const {
 
 std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_name,
                                                      const Type& declared) const {
+  Hurry::before_slow_work();
   std::vector<FieldPath> fields;
   list_fields(declared, "", 0, fields);
   const auto member = [&](const std::string& path) {

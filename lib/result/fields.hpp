@@ -199,6 +199,7 @@ void fields(auto& visit, DeviceInfo& device) {
   visit("little_endian", device.little_endian);
   visit("takes_spirv", device.takes_spirv);
   visit("shares_host_memory", device.shares_host_memory);
+  visit("small_buffer", device.small_buffer);
   visit("exact_reals", device.exact_reals);
   visit("extensions", device.extensions);
 }

@@ -182,3 +182,40 @@ def test_workers_killed_at_random_lose_and_falsify_nothing(clpipe, jobs):
         if case["status"] != "error" or saved.exists():
             assert saved.read_bytes() == bytes([n]) * size
     assert leftovers(clpipe) == []
+
+
+def test_each_of_many_tiny_cases_gets_its_own_values_and_status(clpipe):
+    outcome = clpipe.run_text(
+        """
+        params: {k: 0}
+        memory: {a: {type: int, shape: 1 + k % 7, init: k + i}}
+        kernels:
+          bump: {global: len(a), source: "kernel void bump(global int* a, int k) { a[get_global_id(0)] += k; }"}
+        steps: [run: bump]
+        verify: [{buffer: a, equals: 2 * k + i + (k % 97 == 50) + 0 / (k - 300)}]
+        requires: [k != 200]
+        sweep: {k: range(500)}
+        """,
+        status=2,
+    )
+    special = {200: "skipped", 300: "error"}
+    assert statuses(outcome.cases) == [special.get(k, "failed" if k % 97 == 50 else "passed") for k in range(500)]
+    assert [case["params"]["k"] for case in outcome.cases] == list(range(500))
+    assert outcome.cases[147]["checks"][0]["first"][0]["actual"] == 294
+
+
+def test_a_case_reads_the_file_as_the_case_before_it_left_it(clpipe):
+    clpipe.write("state0.bin", bytes(4))
+    clpipe.write(
+        "p.yaml",
+        """
+        params: {k: 0}
+        memory: {a: {type: int, shape: 1, init: {file: "state${k}.bin"}}}
+        kernels:
+          bump: {global: 1, source: "kernel void bump(global int* a) { a[0] += 1; }"}
+        steps: [run: bump, {save: a, to: "state${k + 1}.bin"}, run: bump]
+        verify: [{buffer: a, equals: k + 2}]
+        sweep: {k: range(200)}
+        """,
+    )
+    assert set(statuses(clpipe.run("p.yaml").cases)) == {"passed"}

@@ -51,7 +51,8 @@ struct PrintLog final : Observer {
 
 /// A recording device with the test kernels.
 struct Rig {
-  explicit Rig(bool shares_host_memory = false) {
+  explicit Rig(bool shares_host_memory = false, size_t small_buffer = 0) {
+    device.settings.small_buffer = small_buffer;
     device.settings.shares_host_memory = shares_host_memory;
     device.settings.alignment = 512;
     add_test_kernels(device);

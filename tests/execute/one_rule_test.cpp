@@ -82,12 +82,13 @@ void require_model_results(const RandomProgram& program, Runtime& runtime) {
 }
 
 TEST_CASE("random programs order every conflicting pair and flush every producer") {
-  const bool shared = GENERATE(false, true);
+  const auto [shared, small_buffer] =
+      GENERATE(std::pair(false, 0), std::pair(true, 0), std::pair(false, 1 << 20), std::pair(true, 1 << 20));
   size_t waits = 0;
   for (uint32_t seed = 0; seed < 300; ++seed) {
     const RandomProgram program = make_random_program(seed, false);
     CAPTURE(seed, shared, program.text);
-    Rig rig(shared);
+    Rig rig(shared, small_buffer);
     require_model_results(program, rig.runtime);
     REQUIRE_FALSE(has_race(rig.device.log));
     REQUIRE(flushes_every_producer(rig.device.log));
@@ -137,6 +138,8 @@ steps:
 
 TEST_CASE("random programs give a one-step-at-a-time run's results on a real driver") {
   const auto device = open_chosen_device();
+  // With 0, these small buffers go the way of large ones.
+  const_cast<DeviceInfo&>(device->info()).small_buffer = GENERATE(0, 1 << 20);
   Runtime runtime(*device, false);
   for (uint32_t seed = 0; seed < 400; ++seed) {
     const RandomProgram program = make_random_program(seed, seed % 4 == 0);

@@ -22,14 +22,16 @@ class Rig : public OffloadSite {
   size_t settled = 0;
   size_t handed_back = 0;
 
-  Rig()
+  explicit Rig(const char* offload_from = "1")
       : device_(open_chosen_device()),
         programs_(*device_, false),
-        offloader_(*device_, programs_),
+        offloader_([&] {
+          setenv("CLPIPE_OFFLOAD_FROM", offload_from, 1);
+          return Offloader(*device_, programs_);
+        }()),
         queue_(device_->make_queue(false)) {
-    setenv("CLPIPE_OFFLOAD_FROM", "1", 1);
+    unsetenv("CLPIPE_OFFLOAD_FROM");
   }
-  ~Rig() override { unsetenv("CLPIPE_OFFLOAD_FROM"); }
 
   Context& context() override { return world; }
   Queue& queue() override { return *queue_; }
@@ -282,8 +284,8 @@ TEST_CASE("what a device might round differently, and what is small, stays on th
     CHECK(!rig.on_device({rig.compile(text, Scalar::f64, {14}), Scalar::f64, {0, 14}}));
   }
   CHECK(rig.world.warnings.empty());
-  unsetenv("CLPIPE_OFFLOAD_FROM");
-  CHECK(!rig.on_device({rig.compile("i", Scalar::f64, {5000}), Scalar::f64, {0, 5000}}));
+  Rig unforced("");
+  CHECK(!unforced.on_device({unforced.compile("i", Scalar::f64, {5000}), Scalar::f64, {0, 5000}}));
 }
 
 TEST_CASE("formulas that differ only in their numbers share a kernel") {

@@ -276,6 +276,22 @@ class RecordingDevice::FakeQueue final : public Queue {
     add({.kind = CommandKind::read, .reads = {view.touch(bytes)}}, done);
   }
 
+  void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
+    device_.count_call("read and finish");
+    Command command{.kind = CommandKind::read};
+    for (const Download& each : downloads) {
+      const FakeView& view = plain_view_of(*each.from);
+      const Range bytes{each.offset, each.offset + each.to.size()};
+      command.reads.push_back(view.touch(bytes));
+      if (view.at(bytes).data() == each.to.data()) continue;
+      std::ranges::copy(view.at(bytes), each.to.begin());
+      device_.counts.bytes_downloaded += bytes.size();
+    }
+    ++device_.counts.downloads;
+    add(std::move(command), nullptr);
+    meanwhile();
+  }
+
   void map(Buffer& shared) override { set_mapped(shared, CommandKind::map); }
   void unmap(Buffer& shared) override { set_mapped(shared, CommandKind::unmap); }
 
@@ -379,6 +395,12 @@ std::unique_ptr<Queue> RecordingDevice::make_queue(bool timed) {
 std::unique_ptr<Buffer> RecordingDevice::make_buffer(size_t bytes) {
   auto buffer = make_shared_buffer(fresh_bytes(bytes), bytes);
   view_of(*buffer).storage->is_shared = false;
+  return buffer;
+}
+
+std::unique_ptr<Buffer> RecordingDevice::make_buffer_from(std::span<const std::byte> contents) {
+  auto buffer = make_buffer(contents.size());
+  std::ranges::copy(contents, view_of(*buffer).at({0, contents.size()}).begin());
   return buffer;
 }
 

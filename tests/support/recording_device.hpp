@@ -128,6 +128,7 @@ class RecordingDevice final : public Device {
   const CompilerInfo& compiler() const override { return compiler_settings; }
   std::unique_ptr<Queue> make_queue(bool timed) override;
   std::unique_ptr<Buffer> make_buffer(size_t bytes) override;
+  std::unique_ptr<Buffer> make_buffer_from(std::span<const std::byte> contents) override;
   std::unique_ptr<Buffer> make_shared_buffer(std::shared_ptr<std::byte> memory, size_t bytes) override;
   std::unique_ptr<Buffer> make_part(Buffer& whole, Range bytes) override;
   std::unique_ptr<Buffer> make_image(const ImageFormat& format) override;
