@@ -131,6 +131,7 @@ class LayoutFinder {
     check_titles();
     if (!header_.empty()) use_header();
     check_lone_commas();
+    check_thousands();
     check_numbered_columns();
     return layout_;
   }
@@ -259,6 +260,26 @@ class LayoutFinder {
         fmt::format("{} could be one number with a decimal comma, or two numbers", quoted_cell(example)),
         {"for one, add the first line 'sep=;'",
          "for two, add the first line 'sep=,' or a header, or give the memory its 'shape'"});
+  }
+
+  /// `1,050.5` on every line is two columns, but the zero in front of the second speaks for one.
+  void check_thousands() const {
+    if (text_.declared_separator() || layout_.separator != ',' || !header_.empty() || shape_agrees()) return;
+    Row padded;
+    for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row)) {
+      const std::vector<std::string_view> groups = split(trim(row.substr(0, row.find('.'))), ',');
+      if (row.find(',', row.find('.')) != std::string_view::npos) return;
+      for (const std::string_view group : std::span(groups).subspan(1)) {
+        if (group.size() != 3 || group.find_first_not_of(decimal_digits) != std::string_view::npos) return;
+        if (padded.empty() && group[0] == '0') padded = trim(row);
+      }
+    }
+    if (padded.empty()) return;
+    text_.fail(padded,
+               fmt::format("{} could be one number with commas between its thousands, or several",
+                           quoted_cell(padded)),
+               {"for one, save the table without those commas",
+                "for several, add the first line 'sep=,' or a header, or give the memory its 'shape'"});
   }
 
   void check_numbered_columns() const {

@@ -17,10 +17,16 @@ constexpr size_t largest_table = size_t{2} << 30;
 
 bool is_table_blank(char c) { return c == ' ' || c == '\t'; }
 
-/// `#N/A`, `#DIV/0!`, `#WERT!`. Taking one for a comment would drop a row unseen.
+/// `#N/A`, `#DIV/0!`, `#WERT!`, or the `####` of a narrow column beside numbers. Taking one for a comment
+/// would drop a row unseen.
 bool starts_with_spreadsheet_error(std::string_view text) {
   const std::string_view word = text.substr(0, text.find_first_of(" \t,;\""));
   if (word == "#NV" || word.starts_with("#N/")) return true;
+  const std::string_view rest = text.substr(word.size());
+  if (word.size() > 1 && word.find_first_not_of('#') == std::string_view::npos &&
+      rest.find_first_of(",;") == 0) {
+    return rest.find_first_of("0123456789") != std::string_view::npos;
+  }
   const bool capitals = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
   return capitals && word.size() > 3 && (word.ends_with('!') || word.ends_with('?'));
 }
