@@ -27,15 +27,14 @@ std::error_code last_error() { return {errno, std::generic_category()}; }
   fail_run({}, fmt::format("cannot write '{}': {}", path.string(), reason.message()));
 }
 
-fs::path behind_links(const fs::path& path) {
-  std::error_code failure;
-  const fs::path resolved = fs::weakly_canonical(path, failure);
-  return failure ? path : resolved;
-}
-
-bool is_standard_output(const struct stat& file) {
-  struct stat output{};
-  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev && output.st_ino == file.st_ino;
+/// The descriptor of standard output or standard error, if it is open on this file; else -1.
+int standard_stream_on(const struct stat& file) {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream{};
+    if (fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+      return descriptor;
+  }
+  return -1;
 }
 
 std::function<void(const fs::path&)>& hidden_name_listener() {
@@ -44,6 +43,27 @@ std::function<void(const fs::path&)>& hidden_name_listener() {
 }
 
 }  // namespace
+
+fs::path real_path(const fs::path& path) {
+  constexpr int most_links = 40;
+  fs::path followed = fs::absolute(path);
+  std::error_code failure;
+  for (int links = 0; links < most_links; ++links) {
+    const fs::path resolved = fs::weakly_canonical(followed, failure);
+    if (failure) break;
+    // That stops at a link whose target is yet to be made.
+    const fs::path target = fs::read_symlink(resolved, failure);
+    if (failure) return resolved;
+    followed = resolved.parent_path() / target;
+  }
+  return followed;
+}
+
+std::string shown_path(const fs::path& path) {
+  std::error_code failure;
+  const std::string relative = fs::relative(path, failure);
+  return relative.empty() || relative.starts_with("..") ? path.string() : relative;
+}
 
 std::string read_file(const fs::path& path, uint64_t limit, const Location& named_at) {
   const auto cannot_read = [&] {
@@ -68,17 +88,21 @@ std::string read_file(const fs::path& path, uint64_t limit, const Location& name
 AtomicFile::AtomicFile(fs::path target) : target_(std::move(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
-  const bool is_output = exists && is_standard_output(existing);
-  if (is_output || (exists && !S_ISREG(existing.st_mode))) {
-    descriptor_ = is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                            : open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const int stream = exists ? standard_stream_on(existing) : -1;
+  if (stream >= 0 || (exists && !S_ISREG(existing.st_mode))) {
+    descriptor_ = stream >= 0 ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
+                              : open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) cannot_write(target_, last_error());
     return;
   }
-  const fs::path folder = behind_links(fs::absolute(target_)).parent_path();
+  const fs::path real = real_path(target_);
+  if (!real.has_filename()) cannot_write(target_, std::make_error_code(std::errc::is_a_directory));
+  const fs::path folder = real.parent_path();
   std::error_code failure;
   fs::create_directories(folder, failure);
   if (failure) cannot_write(target_, failure);
+  // A name that is too long would otherwise show only at the rename.
+  if (access(real.c_str(), F_OK) != 0 && errno != ENOENT) cannot_write(target_, last_error());
   // Process ids repeat across the machines that share a folder, so the name is random too.
   const fs::path hidden = folder / fmt::format(".clpipe-{}-{:08x}.part", getpid(), std::random_device()());
   if (hidden_name_listener()) hidden_name_listener()(hidden);
@@ -109,7 +133,7 @@ fs::path AtomicFile::stage() {
 void AtomicFile::commit() { commit_staged(stage(), target_); }
 
 void AtomicFile::commit_staged(const fs::path& staged, const fs::path& target) {
-  if (staged.empty() || std::rename(staged.c_str(), behind_links(target).c_str()) == 0) return;
+  if (staged.empty() || std::rename(staged.c_str(), real_path(target).c_str()) == 0) return;
   const std::error_code reason = last_error();
   unlink(staged.c_str());
   cannot_write(target, reason);

@@ -12,11 +12,16 @@
 
 namespace clpipe::core {
 
+/// Absolute, with links resolved, so that two names of one file are equal. The file need not exist.
+std::filesystem::path real_path(const std::filesystem::path& path);
+/// From the working folder, if it lies below that.
+std::string shown_path(const std::filesystem::path& path);
+
 /// A file's bytes. One that is unreadable or longer than `limit` is an input error at `named_at`.
 std::string read_file(const std::filesystem::path& path, uint64_t limit, const Location& named_at = {});
 
 /// A file that appears whole or not at all: it is written under a hidden name beside its target, whose
-/// folder is made, and renamed by `commit`. A link is followed, and a device, a pipe or standard output is
+/// folder is made, and renamed by `commit`. A link is followed, and a device, a pipe or a standard stream is
 /// written in place. Failures are run errors that name the target.
 class AtomicFile {
  public:

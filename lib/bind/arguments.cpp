@@ -190,10 +190,18 @@ const ArgumentSpec* argument_for(const LaunchSpec& spec, size_t index, const std
   return found == spec.args.end() ? nullptr : &*found;
 }
 
+/// Any name that starts like an extension's has a value, but not one that was meant for a parameter.
+bool is_declared(const ArgumentRequest& request, const std::string& name) {
+  const std::optional<Symbol> symbol = request.scope.find(name, request.step);
+  if (!symbol) return false;
+  return !std::holds_alternative<Number>(*symbol) || name == "seed" ||
+         !request.kernel.scope->role_of(name).empty();
+}
+
 Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter) {
   const bool takes_names =
       parameter.form != ParameterForm::local_pointer && parameter.form != ParameterForm::sampler;
-  if (!takes_names || !request.scope.find(parameter.name, request.step)) {
+  if (!takes_names || !is_declared(request, parameter.name)) {
     const std::string example = takes_names                                ? "..."
                                 : parameter.form == ParameterForm::sampler ? "{sampler: {}}"
                                                                            : "{local: count}";

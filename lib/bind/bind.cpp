@@ -56,7 +56,7 @@ class Binder {
     }
     if (diagnostics_.attempt([&] { bind_action(step); }) && reach_ != Reach::never) {
       step.end_id = bound_.step_count;
-      if (reach_ == Reach::surely) preflight(step, declarations_, has_saved_);
+      if (reach_ == Reach::surely) preflight(step, declarations_, saved_);
       steps.push_back(std::move(step));
     }
     reach_ = outer;
@@ -232,13 +232,13 @@ class Binder {
   }
 
   void bind_action(const SaveSpec& save, Step& step) {
-    has_saved_ = true;
-    step.action = SaveStep{RegionFormula(save.region, scope_), PathFormula(save.path, scope_), save.format};
+    const PathFormula& path = saved_.emplace_back(save.path, scope_);
+    step.action = SaveStep{RegionFormula(save.region, scope_), path, save.format};
     step.label = "save " + spelling_of(save.region);
   }
 
   void bind_action(const PrintSpec& print, Step& step) {
-    step.action = PrintStep{TextFormula(print.text, scope_, true)};
+    step.action = PrintStep{TextFormula(print.text, scope_, TextFormula::Use::print)};
     step.label = "print";
   }
 
@@ -303,7 +303,7 @@ class Binder {
   StepScope scope_;
   KernelTable kernels_;
   Reach reach_ = Reach::surely;
-  bool has_saved_ = false;
+  std::vector<PathFormula> saved_;
   bool has_unbound_launch_ = false;
 };
 

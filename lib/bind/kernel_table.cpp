@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "bind/substitution_text.hpp"
 #include "program/c_text.hpp"
+#include "program/gathered.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -19,7 +20,7 @@ ProgramSpec spec_of(const KernelDecl& decl, Declarations& scope) {
   if (decl.source) spec.pieces.push_back({decl.source->where.path(), decl.source, decl.source->where});
   for (const PathSpec& folder : decl.include_dirs) spec.include_dirs.push_back(path_of(folder));
   if (decl.options) {
-    spec.options = TextFormula(*decl.options, scope).evaluate(scope);
+    spec.options = TextFormula(*decl.options, scope, TextFormula::Use::code).evaluate(scope);
     spec.options_where = decl.options->where;
   }
   for (const Substituted& substituted : scope.substitutions()) {
@@ -98,7 +99,8 @@ void KernelTable::build(Row& row) {
   const ProgramSpec spec = spec_of(decl, scope);
   try {
     if (library_ == nullptr) {
-      row.source.emplace(spec);
+      for (const Diagnostic& warning : row.source.emplace(spec).gathered().warnings)
+        declarations_.diagnostics().add(warning);
       return;
     }
     row.entry.program = program_for(spec, decl.name.text);

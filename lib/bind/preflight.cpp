@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/files.hpp"
 #include "bind/step_values.hpp"
 #include "data/png_file.hpp"
 #include "expr/foresee.hpp"
@@ -27,8 +28,8 @@ bool has_no_items(const LaunchStep& launch, Context& context) {
 
 class Preflight {
  public:
-  Preflight(const Step& step, Declarations& declarations, bool files_may_appear)
-      : step_(step), known_(declarations), files_may_appear_(files_may_appear) {}
+  Preflight(const Step& step, Declarations& declarations, std::span<const PathFormula> saved)
+      : step_(step), known_(declarations), saved_(saved) {}
 
   void operator()(const LaunchStep& launch) {
     bool is_empty = false;
@@ -109,25 +110,33 @@ class Preflight {
     throw;
   }
 
+  bool may_be_saved_first(const Data& data) const {
+    if (!data.reads_files() || !data.uses().empty()) return false;
+    return std::ranges::any_of(saved_, [&](const PathFormula& path) {
+      return data.file() == nullptr || !path.uses().empty() ||
+             real_path(path.evaluate(known_)) == real_path(data.file()->evaluate(known_).path);
+    });
+  }
+
   void try_data(const RegionFormula& target, const Data& data, Purpose purpose) {
     if (!target.uses().empty()) return;
     attempt([&] {
       const Region region = target.evaluate(known_);
       data.check_length(region);
-      if (known_.device() != nullptr || (files_may_appear_ && data.reads_files())) return;
+      if (known_.device() != nullptr || may_be_saved_first(data)) return;
       try_first_values(data, target.buffer().type, {known_, region, 0, purpose});
     });
   }
 
   const Step& step_;
   Declarations& known_;
-  bool files_may_appear_;
+  std::span<const PathFormula> saved_;
 };
 
 }  // namespace
 
-void preflight(const Step& step, Declarations& declarations, bool files_may_appear) {
-  std::visit(Preflight(step, declarations, files_may_appear), step.action);
+void preflight(const Step& step, Declarations& declarations, std::span<const PathFormula> saved) {
+  std::visit(Preflight(step, declarations, saved), step.action);
 }
 
 void preflight_unbound(const ArgumentRequest& request, const LaunchStep& launch) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "bind/arguments.hpp"
 #include "bind/bound_case.hpp"
 #include "expand/declarations.hpp"
@@ -7,8 +9,9 @@
 namespace clpipe::core {
 
 /// Tries whatever is constant in a step that is sure to run, and reports what would stop it. With no device
-/// it also opens files and tries the first values of data, which a run would soon do for itself.
-void preflight(const Step& step, Declarations& declarations, bool files_may_appear);
+/// it also opens files and tries the first values of data, which a run would soon do for itself. `saved` are
+/// the paths of earlier `save` steps.
+void preflight(const Step& step, Declarations& declarations, std::span<const PathFormula> saved);
 
 /// The same for the `init` of each buffer, with no device.
 void preflight_memory(Declarations& declarations);

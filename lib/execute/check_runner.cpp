@@ -5,20 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cstring>
+#include <numeric>
+#include "base/files.hpp"
 #include "bind/step_values.hpp"
 #include "execute/device_formulas.hpp"
 #include "execute/save.hpp"
 #include "verify/summary.hpp"
 
 namespace clpipe::core {
-namespace {
-
-void remove_staged(const WrittenFile& file) {
-  std::error_code ignored;
-  std::filesystem::remove(file.staged, ignored);
-}
-
-}  // namespace
 
 CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound)
     : workspace_(workspace), bound_(bound) {
@@ -38,6 +33,25 @@ void CheckRunner::reset() {
     results_.push_back({check.name, check.where.path(), check.where.line()});
   has_looked_ = false;
   staged_poison_ = false;
+  fresh_saves_.clear();
+}
+
+void CheckRunner::note_saved(const std::string& path, const BufferSymbol& buffer, const Region& region) {
+  fresh_saves_[path] = {buffer.id, region.first};
+}
+
+void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Region& region) {
+  if (fresh_saves_.empty() || check.expected.file() == nullptr || check.region.is_initial() ||
+      check.region.is_sorted())
+    return;
+  const FileRequest file = check.expected.file()->evaluate(workspace_);
+  const BufferSymbol& buffer = check.region.buffer();
+  const auto saved = fresh_saves_.find(real_path(file.path));
+  if (saved == fresh_saves_.end() || saved->second != std::pair(buffer.id, region.first)) return;
+  workspace_.warn(
+      file.where,
+      fmt::format("this check compares '{}' with the file that it has just been saved to", buffer.name),
+      {"to keep a golden file, leave out the 'save' and run once with --update"});
 }
 
 void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
@@ -61,7 +75,10 @@ void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
       Storage& storage = workspace_.storage(buffer);
       if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
       const BufferSymbol& symbol = workspace_.declarations().memory().symbol(buffer.id);
-      warn_if_unwritten(symbol, Region::whole(symbol.shape), storage.read(storage.all()), condition.where());
+      std::vector<size_t> slots(symbol.type.slots().size());
+      std::iota(slots.begin(), slots.end(), 0);
+      warn_if_unwritten(symbol, Region::whole(symbol.shape), slots, storage.read(storage.all()),
+                        condition.where());
     }
     return;
   }
@@ -79,6 +96,7 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
     update_golden(check, region, result);
     return;
   }
+  warn_if_just_saved(check, region);
   // This comes first, since opening a formula brings the buffers that it reads to the host.
   if (offload_check(workspace_, check, region, tolerance)) return;
   const std::unique_ptr<DataReader> expected =
@@ -92,23 +110,30 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
   if (differences.count > 0) {
     summarise(comparison, differences, result);
   } else {
-    warn_if_unwritten(check.region.buffer(), region, actual.data, check.region.where());
+    warn_if_unwritten(check.region.buffer(), region, check.expected.slots(), actual.data,
+                      check.region.where());
   }
 }
 
-void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& region, const std::byte* data,
+void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& region,
+                                    std::span<const size_t> slots, const std::byte* data,
                                     const Location& where) {
   // Fewer bytes than these match by chance too often.
   constexpr size_t fewest_bytes = 4;
+  if (region.count() == 0) return;
   const Type& type = buffer.type;
-  if (type.is_struct() || is_real(type.scalar()) || region.count() * type.size() < fewest_bytes) return;
-  const Number first = load_value(type.scalar(), data + region.first * type.size());
-  if (!workspace_.poison().matches(first, type.scalar())) return;
-  for (size_t position = 0; position < region.count(); ++position) {
-    for (const Slot& slot : type.slots()) {
-      if (load_value(slot.scalar, data + region.index(position) * type.size() + slot.offset) != first) return;
+  size_t integer_bytes = 0;
+  for (const size_t index : slots) {
+    const Slot& slot = type.slots()[index];
+    const size_t size = size_of(slot.scalar);
+    const std::byte* first = data + region.first * type.size() + slot.offset;
+    if (!workspace_.poison().matches(load_value(slot.scalar, first), slot.scalar)) return;
+    for (size_t position = 1; position < region.count(); ++position) {
+      if (std::memcmp(data + region.index(position) * type.size() + slot.offset, first, size) != 0) return;
     }
+    if (!is_real(slot.scalar)) integer_bytes += region.count() * size;
   }
+  if (integer_bytes < fewest_bytes) return;
   workspace_.warn(
       where, fmt::format("this check passes, but all that it reads of '{}' looks unwritten", buffer.name),
       {});
@@ -131,7 +156,7 @@ void CheckRunner::update_golden(const CheckStep::Equals& check, const Region& re
       const bool unwritten = workspace_.poison().matches(value, slot.scalar);
       staged_poison_ = staged_poison_ || unwritten;
       if (!std::isnan(value.as_real()) || (check.nan_equal && !unwritten)) continue;
-      const auto earlier = std::ranges::find(staged_, real_path(file.path), &WrittenFile::path);
+      const auto earlier = std::ranges::find(staged_, real_path(file.path).native(), &WrittenFile::path);
       if (earlier != staged_.end()) {
         remove_staged(*earlier);
         staged_.erase(earlier);

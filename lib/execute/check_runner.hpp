@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <span>
+#include <utility>
 #include "execute/workspace.hpp"
 #include "result/result.hpp"
 
@@ -20,6 +23,13 @@ class CheckRunner {
   void run(const CheckStep& check, FunctionRef<std::string()> pass);
   void reset();
 
+  /// A check of a region against the file that it was saved to, with no change to memory between, cannot
+  /// fail. That earns a warning.
+  void note_saved(const std::string& path, const BufferSymbol& buffer, const Region& region);
+  void note_change() {
+    if (!fresh_saves_.empty()) fresh_saves_.clear();
+  }
+
   const std::vector<CheckResult>& results() const { return results_; }
   /// Some check looked at something.
   bool has_looked() const { return has_looked_; }
@@ -35,14 +45,17 @@ class CheckRunner {
   void test_assert(const Formula& condition, CheckResult& result);
   void update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result);
   /// Integer poison is a valid value, so it can pass a check; that earns a warning.
-  void warn_if_unwritten(const BufferSymbol& buffer, const Region& region, const std::byte* data,
-                         const Location& where);
+  void warn_if_unwritten(const BufferSymbol& buffer, const Region& region, std::span<const size_t> slots,
+                         const std::byte* data, const Location& where);
+  void warn_if_just_saved(const CheckStep::Equals& check, const Region& region);
   void discard_staged();
 
   Workspace& workspace_;
   const BoundCase& bound_;
   std::vector<CheckResult> results_;
   std::vector<WrittenFile> staged_;
+  /// The buffer and the first element that each path holds.
+  std::map<std::string, std::pair<size_t, size_t>> fresh_saves_;
   bool has_looked_ = false;
   bool staged_poison_ = false;
 };

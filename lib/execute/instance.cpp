@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <new>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "bind/bind.hpp"
 #include "execute/fill.hpp"
 #include "execute/run_case.hpp"
-#include "execute/save.hpp"
 #include "execute/step_runner.hpp"
 #include "result/summary.hpp"
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "execute/instance.hpp"
+#include "execute/save.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -23,10 +24,7 @@ CaseResult run_once(const Case& chosen, Runtime& runtime, const RunOptions& opti
 }
 
 void drop_staged(CaseResult& result) {
-  std::error_code ignored;
-  for (const WrittenFile& file : result.written) {
-    if (is_staged(file)) std::filesystem::remove(file.staged, ignored);
-  }
+  for (const WrittenFile& file : result.written) remove_staged(file);
   std::erase_if(result.written, is_staged);
 }
 

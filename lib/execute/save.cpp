@@ -37,11 +37,9 @@ void give_chunks(Workspace& workspace, const RegionFormula& source, const Region
 
 }  // namespace
 
-std::string real_path(const std::filesystem::path& path) {
-  std::error_code failure;
-  const std::filesystem::path absolute = std::filesystem::absolute(path);
-  const std::filesystem::path resolved = std::filesystem::weakly_canonical(absolute, failure);
-  return (failure ? absolute : resolved).string();
+void remove_staged(const WrittenFile& file) {
+  std::error_code ignored;
+  if (is_staged(file)) std::filesystem::remove(file.staged, ignored);
 }
 
 WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,

@@ -11,7 +11,7 @@ namespace clpipe::core {
 WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
                          const std::filesystem::path& path, FileFormat format, bool stage);
 
-/// Absolute, with links resolved, so that two names of one file are equal.
-std::string real_path(const std::filesystem::path& path);
+/// Removes the hidden file of one that is staged.
+void remove_staged(const WrittenFile& file);
 
 }  // namespace clpipe::core

@@ -81,21 +81,29 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
   if (workspace_.options().timing) set_timed(entry.timed);
   if (profiler_ != nullptr) profiler_->set_step(step.where.line(), entry.timed);
   if (const auto* kernel = std::get_if<LaunchStep>(&step.action)) {
+    checks_.note_change();
     launch(step, *kernel, entry.feeds);
     return;
   }
   if (const auto* swap = std::get_if<SwapStep>(&step.action)) {
+    checks_.note_change();
     workspace_.rotate(swap->buffers);
     return;
   }
   observer_.on_step(infos_[step.id]);
   workspace_.set_wary(entry.effects.in_order);
   std::visit(Overloaded{
-                 [&](const CopyStep& copy) { run_copy(workspace_, copy, entry.feeds); },
-                 [&](const FillStep& fill) { run_fill(workspace_, fill, entry.feeds); },
+                 [&](const CopyStep& copy) {
+                   checks_.note_change();
+                   run_copy(workspace_, copy, entry.feeds);
+                 },
+                 [&](const FillStep& fill) {
+                   checks_.note_change();
+                   run_fill(workspace_, fill, entry.feeds);
+                 },
                  [&](const SetStep& set) {
                    for (const auto& [variable, value] : set.items)
-                     workspace_.assign(variable, value.evaluate(workspace_), value.where());
+                     workspace_.assign(variable, value.evaluate_warily(workspace_), value.where());
                  },
                  [&](const CheckStep& check) { checks_.run(check, [&] { return walker_.pass_of(step); }); },
                  [&](const RecordStep& values) { record(values); },
@@ -149,8 +157,14 @@ void StepRunner::record(const RecordStep& record) {
 void StepRunner::save(const SaveStep& save) {
   if (workspace_.options().skips_saves) return;
   const std::filesystem::path path = save.path.evaluate(workspace_);
-  WrittenFile written = write_region(workspace_, save.region, save.region.evaluate(workspace_), path,
-                                     save.format.value_or(format_of(path)), false);
+  const Region region = save.region.evaluate(workspace_);
+  WrittenFile written =
+      write_region(workspace_, save.region, region, path, save.format.value_or(format_of(path)), false);
+  if (save.region.is_initial() || save.region.is_sorted()) {
+    checks_.note_change();
+  } else {
+    checks_.note_saved(written.path, save.region.buffer(), region);
+  }
   std::erase_if(yield_.saved, [&](const WrittenFile& earlier) { return earlier.path == written.path; });
   yield_.saved.push_back(std::move(written));
 }

@@ -77,7 +77,7 @@ bool Walker::advance(const Step& step, Turn& turn) {
   if (!progress.is_active) {
     if (turn.is_spent || (entry.effects.in_order && !turn.is_first)) return false;
     at_step(step, [&] {
-      if (step.when && !step.when->evaluate(workspace_).is_true()) return;
+      if (step.when && !step.when->evaluate_warily(workspace_).is_true()) return;
       if (holds_steps(step)) return begin(step, progress);
       leaves_.run(step, entry);
     });

@@ -89,7 +89,7 @@ void Declarations::add_substitutions(const Substitutions& substitutions) {
     Entry& entry = add(Role::define, decl.name, decl.broken);
     entry.lazy.work = [this, &entry, &decl] {
       const auto* given = setting<Template>(decl.name.text);
-      const TextFormula formula(given != nullptr ? *given : decl.text, *this);
+      const TextFormula formula(given != nullptr ? *given : decl.text, *this, TextFormula::Use::code);
       const std::string text = formula.evaluate(*this);
       if (const std::string lower = lower_case(text);
           lower != text && (lower == "true" || lower == "false")) {

@@ -31,12 +31,24 @@ constexpr std::string_view khronos_extensions =
     "subgroup_shuffle_relative subgroups suggested_local_work_size terminate_context throttle_hints "
     "unified_svm work_group_uniform_arithmetic";
 
+/// What follows `cl_` in the names of others' extensions.
+constexpr std::string_view extension_vendors =
+    "altera amd apple arm clang codeplay exp ext huawei ibm img intel loader mesa nv oclgrind pocl qcom viv "
+    "xilinx";
+
 void warn_if_unlisted(std::string_view name, const Location& where, Diagnostics& warnings) {
+  const std::string vendor = lower_case(split(name, '_')[1]);
+  if (std::ranges::count(split(extension_vendors, ' '), vendor) > 0) return;
   std::vector<std::string> listed;
   for (const std::string_view each : split(khronos_extensions, ' '))
     listed.push_back(fmt::format("cl_khr_{}", each));
   if (std::ranges::find(listed, name) != listed.end()) return;
-  warnings.warn(where, fmt::format("Khronos lists no extension '{}'{}", name, suggestion(name, listed)));
+  const std::string message =
+      vendor == "khr"
+          ? fmt::format("Khronos lists no extension '{}'", name)
+          : fmt::format("'{}' is not declared, so it is taken for an extension, and '{}' is no known vendor",
+                        name, vendor);
+  warnings.warn(where, message + suggestion(name, listed));
 }
 
 }  // namespace
@@ -71,7 +83,7 @@ std::optional<bool> has_extension(const DeviceInfo* device, std::string_view nam
                                   Diagnostics& warnings) {
   if (!name.starts_with("cl_") && !name.starts_with("__opencl_c_")) return std::nullopt;
   if (device != nullptr && device->extensions.contains(name)) return true;
-  if (name.starts_with("cl_khr_")) warn_if_unlisted(name, where, warnings);
+  if (name.starts_with("cl_")) warn_if_unlisted(name, where, warnings);
   if (device == nullptr) throw Unresolved();
   return false;
 }

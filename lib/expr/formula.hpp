@@ -59,6 +59,8 @@ class Formula {
 
   /// Allocates nothing unless it has a reduction.
   Number evaluate(Context& context) const;
+  /// The same, with a warning if it compares a NaN.
+  Number evaluate_warily(Context& context) const;
   /// With `explain` off, `explanation` is filled only when a NaN was met.
   Verdict judge(Context& context, bool explain) const;
 
@@ -152,8 +154,10 @@ class RegionFormula {
 /// A Template.
 class TextFormula {
  public:
-  /// Only `print` takes regions.
-  TextFormula(const Template& text, Scope& scope, bool takes_regions = false);
+  /// Only `print` takes regions. In `code`, a real is written so that a compiler reads it as one.
+  enum class Use : uint8_t { plain, print, code };
+
+  TextFormula(const Template& text, Scope& scope, Use use = Use::plain);
 
   const Location& where() const;
   const Uses& uses() const;

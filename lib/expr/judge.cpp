@@ -112,6 +112,19 @@ bool condition_holds(ScalarEvaluator& scalar, NodeId id, bool& looked) {
 
 }  // namespace
 
+Number Formula::evaluate_warily(Context& context) const {
+  const Node& root = (*tree_)[tree_->root];
+  if (root.known || root.op == Op::variable) return evaluate(context);
+  try {
+    Evaluation evaluation(*tree_, context, true);
+    return {root.kind, ScalarEvaluator(evaluation).value(tree_->root)};
+  } catch (const MetNan&) {
+    context.warn(where(), "this compares a NaN, which is not less than, greater than or equal to anything",
+                 {"test for it first, with isnan"});
+    return evaluate(context);
+  }
+}
+
 Verdict Formula::judge(Context& context, bool explain) const {
   Evaluation evaluation(*tree_, context, true);
   ScalarEvaluator scalar(evaluation);

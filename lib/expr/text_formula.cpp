@@ -117,6 +117,7 @@ struct TextFormula::Compiled {
   Location where;
   Uses uses;
   std::optional<std::filesystem::path> folder;
+  bool is_code = false;
 
   /// Adds a text param or a type's name, if that is what `name` is.
   bool add_named_text(const Expression& name, Scope& scope) {
@@ -144,12 +145,13 @@ struct TextFormula::Compiled {
   }
 };
 
-TextFormula::TextFormula(const Template& text, Scope& scope, bool takes_regions) {
+TextFormula::TextFormula(const Template& text, Scope& scope, Use use) {
   auto made = std::make_shared<Compiled>();
   made->where = text.where;
+  made->is_code = use == Use::code;
   for (const Template::Piece& piece : text.pieces) {
     if (!piece.text.empty()) made->pieces.emplace_back(piece.text);
-    if (piece.value) made->add_value(*piece.value, scope, takes_regions);
+    if (piece.value) made->add_value(*piece.value, scope, use == Use::print);
   }
   compiled_ = std::move(made);
 }
@@ -161,7 +163,12 @@ const std::optional<std::filesystem::path>& TextFormula::folder() const { return
 std::string TextFormula::evaluate(Context& context) const {
   const Overloaded show{
       [](const std::string& text) { return text; },
-      [&](const Formula& formula) { return to_string(formula.evaluate(context), formula.precision()); },
+      [&](const Formula& formula) {
+        const std::string digits = to_string(formula.evaluate(context), formula.precision());
+        const bool needs_point = compiled_->is_code && formula.kind() == Kind::real &&
+                                 digits.find_first_not_of("-0123456789") == std::string::npos;
+        return needs_point ? digits + ".0" : digits;
+      },
       [&](const ShownRegion& region) { return region.show(context); },
   };
   std::string text;

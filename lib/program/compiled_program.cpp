@@ -7,6 +7,7 @@
 #include <limits>
 #include <random>
 
+#include <iterator>
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "device/features.hpp"
@@ -84,6 +85,7 @@ CompiledProgram::CompiledProgram(Device& device, ProgramSource source, const Dis
   ProgramRecord record = load_or_compile(device);
 
   warnings_ = build_warnings(source_.gathered(), record.log);
+  std::ranges::copy(source_.gathered().warnings, std::back_inserter(warnings_));
   adopt(std::move(record.signatures));
 }
 

@@ -55,6 +55,8 @@ struct GatheredSource {
   std::deque<Header> headers;
   std::map<size_t, OwnLine> own_lines;
   std::vector<Diagnostic> refusals;
+  /// What is doubtful, and no compiler would remark on.
+  std::vector<Diagnostic> warnings;
 
   /// Every file that the compiler can read is among the units. If not, it needs `search_dirs`.
   bool is_complete = true;

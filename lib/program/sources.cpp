@@ -155,6 +155,16 @@ class Gatherer {
     return std::ranges::any_of(pieces, uses_name) || std::ranges::any_of(result_.headers, uses_name);
   }
 
+  void warn_if_default_is_true(Location where, std::string_view name, std::string_view text) {
+    if (!text.empty() && text != "1" && text != "true") return;
+    result_.warnings.push_back(
+        {Severity::warning,
+         std::move(where),
+         fmt::format("the pipeline makes '{}' false, which leaves it undefined, so this default turns it on",
+                     name),
+         {"to turn it off, define it as 0"}});
+  }
+
   std::optional<Change> change_macro(const SourceUnit& unit, const Directive& directive,
                                      const std::vector<std::string_view>& conditions) {
     const std::string_view name = leading_word(directive.rest);
@@ -167,8 +177,10 @@ class Gatherer {
       // An #ifndef skips this line if the name is defined. If it is `false`, the line is the source's
       // default.
       const auto tests_name = [&](std::string_view condition) { return has_word(condition, name); };
-      if (!substitution.text && std::ranges::any_of(conditions, tests_name)) return std::nullopt;
-      return refuse(directive, overridden(substitution, unit.place(name), "redefines"));
+      if (substitution.text || std::ranges::none_of(conditions, tests_name))
+        return refuse(directive, overridden(substitution, unit.place(name), "redefines"));
+      warn_if_default_is_true(unit.place(name), name, trim(directive.rest.substr(name.size())));
+      return std::nullopt;
     }
     if (!substitution.text || !may_be_used_after(unit, name)) return std::nullopt;
     return refuse(directive, overridden(substitution, unit.place(name), "undefines"));

@@ -122,3 +122,39 @@ def test_save_spares_the_pipeline(clpipe):
 def test_a_filter_that_matches_nothing_is_no_pass_in_a_shard(clpipe):
     clpipe.run_text("verify: [assert: true]", "-k", "typo", "--shard", "1/2", status=4)
     clpipe.run("p.yaml", "--shard", "2/2")
+
+
+def test_a_whole_real_stays_a_real_in_code(clpipe):
+    outcome = clpipe.run_text("""
+        params: {x: 2.0}
+        defines: {A: "${x}", N: "${int(x)}"}
+        memory: {a: {type: float, shape: 3}}
+        kernels:
+          k:
+            source: "kernel void k(global float* a) { a[0] = 1 / A; a[1] = 1 / B; a[2] = 5 % N; }"
+            options: -DB=${x}f
+            global: 1
+        steps: [run: k, print: "${x}"]
+        verify: [{buffer: a, equals: [0.5, 0.5, 1]}]
+    """)
+    assert outcome.case["output"] == "2\n"
+
+
+def test_a_parameter_named_like_an_extension_needs_an_argument(clpipe):
+    pipeline = """
+        memory: {a: {type: int, shape: 1}}
+        kernels: {k: {source: "kernel void k(global int* a, int cl_count) { *a = cl_count; }", global: 1}}
+        steps: [run: k]
+        verify: [{buffer: a, equals: 0}]
+        """
+    assert "parameter 'cl_count' has no argument" in clpipe.run_text(pipeline, status=2).err
+    clpipe.run_text(pipeline + "params: {cl_count: 0}", "--strict")
+
+
+def test_a_check_that_passes_on_the_poison_of_a_field_draws_a_warning(clpipe):
+    pipeline = """
+        types: {S: {struct: {x: float, n: int}}}
+        memory: {s: {type: S, shape: 2}}
+        verify: [{buffer: s, equals: {fields: {n: "s[0].n"}}}]
+        """
+    assert "all that it reads of 's' looks unwritten" in clpipe.run_text(pipeline).err

@@ -22,6 +22,8 @@ def warnings_of(clpipe, text):
         ("params: {n: 2^20}", "1:13", "exclusive or"),
         ("params: {n: 3 * 10^-5}", "1:17", "exclusive or"),
         (VECTORS + "verify: [{buffer: b, equals: a}]", "2:30", "only its first 2 lanes"),
+        ("requires: cl_kr_fp64", "1:11", "did you mean 'cl_khr_fp64'"),
+        ("params: {n: 1 + cl_count}", "1:17", "'cl_count' is not declared"),
     ],
 )
 def test_a_slip_warns(clpipe, text, place, words):
@@ -36,6 +38,7 @@ def test_a_slip_warns(clpipe, text, place, words):
         "params: {n: 4, h: long(1 / n)}" + REALS,
         "params: {g: 1 / 4, h: long(g)}" + REALS,
         "params: {h: 8 / 4}" + REALS,
+        "requires: [cl_amd_fp64, cl_APPLE_gl_sharing]",
         "params: {h: 9 / 4}\nmemory: {a: {type: int, shape: h, init: i * h}}",
         "steps: [set: {k: 9 / 4}, record: {t: k + 1}]",
         "params: {a: 0x2 ^ 20, b: 3 ^ 2, c: a >> 2 ^ a}",
@@ -64,3 +67,27 @@ def test_a_folder_shows_steps_that_are_indented_by_mistake(clpipe):
     message = clpipe("check", "all", status=2).text
     assert "at the top level, 'verify' is not indented" in message
     assert "ci.yaml" not in message
+
+
+@pytest.mark.parametrize(
+    ("step", "warns"),
+    [
+        ("set: {bad: 'a[1] > 1'}", True),
+        ("set: {bad: 'any(a[k] > 1 for k in range(2))'}", True),
+        ("{set: {bad: true}, when: 'a[1] > 1'}", True),
+        ("set: {bad: 'not isnan(a[1]) and a[1] > 1'}", False),
+        ("set: {bad: 'a[0] > 1', kept: 'a[1] + 1'}", False),
+    ],
+)
+def test_a_nan_that_a_step_compares_warns(clpipe, step, warns):
+    memory = "memory: {a: {type: float, init: [0, nan]}}"
+    outcome = clpipe.run_text(f"{memory}\nsteps: [set: {{bad: false}}, {step}]\nverify: [assert: not bad]")
+    assert ("warning: this compares a NaN" in outcome.err) == warns
+
+
+@pytest.mark.parametrize(("default", "warns"), [("1", True), ("", True), ("0", False)])
+def test_a_default_that_undoes_a_false_define_warns(clpipe, default, warns):
+    clpipe.write("k.cl", f"#ifndef FAST\n#define FAST {default}\n#endif\nkernel void k() {{}}\n")
+    outcome = clpipe.run_text("defines: {FAST: false}\nkernels: {k: {file: k.cl, global: 1}}\nsteps: [run: k]")
+    for said in (outcome.err, clpipe("check", "p.yaml").err):
+        assert ("k.cl:2:9: warning: the pipeline makes 'FAST' false" in said) == warns

@@ -316,7 +316,8 @@ TEST_CASE("a verdict says why") {
 
 TEST_CASE("text takes values, names and regions") {
   const auto printed = [](World& world, const std::string& text) {
-    return TextFormula(parse_template(SourceText::standalone("e", text)), world, true).evaluate(world);
+    return TextFormula(parse_template(SourceText::standalone("e", text)), world, TextFormula::Use::print)
+        .evaluate(world);
   };
   check_table({{"", ""},
                {"$ ${n}${t > 1} $${n}", "$ 6true ${n}"},

@@ -101,7 +101,8 @@ void fuzz_expression(std::string_view input) {
     const auto is_slow = [&](const Template::Piece& piece) {
       return piece.value && !is_quick(*piece.value, ranges);
     };
-    if (std::ranges::none_of(text.pieces, is_slow)) TextFormula(text, world, true).evaluate(world);
+    if (std::ranges::none_of(text.pieces, is_slow))
+      TextFormula(text, world, TextFormula::Use::print).evaluate(world);
   });
   check_messages(diagnostics);
 }
