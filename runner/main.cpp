@@ -2,7 +2,7 @@
 #include <new>
 #include <string_view>
 
-#include "batch/interruption.hpp"
+#include "base/interruption.hpp"
 #include "batch/worker_link.hpp"
 #include "command.hpp"
 

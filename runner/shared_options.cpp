@@ -91,7 +91,11 @@ void declare_batch(Options& options, BatchOptions& batch, ReportFiles& reports) 
   options.values("-k,--filter", "TEXT", batch.filters, "Only cases with TEXT in their id");
   options.values("--case", "ID", batch.ids, "Only the case with this id");
   options.value(
-      "--shard", "K/N", [&](const std::string& spec) { batch.shard = parse_shard(spec); },
+      "--shard", "K/N",
+      [&](const std::string& spec) {
+        batch.shard = parse_shard(spec);
+        batch.ranks = spec == "auto" ? rank_count() : 1;
+      },
       "Only part K of N, from 1; auto takes them from MPI or Slurm");
   options.flag("--list", batch.list, "Print the ids, one a line, and run nothing");
 

@@ -4,9 +4,10 @@
 
 #include <map>
 
+#include "base/interruption.hpp"
+#include "batch/case_files.hpp"
 #include "batch/case_worker.hpp"
 #include "batch/detail_budget.hpp"
-#include "batch/interruption.hpp"
 #include "batch/written_files.hpp"
 #include "report/progress.hpp"
 #include "result/summary.hpp"
@@ -83,6 +84,14 @@ class Batch : public Tasks {
     output.clear();
   }
 
+  void on_stray_crash(const std::string& ending) override {
+    run_.errors.push_back(
+        Message::from({Severity::error,
+                       {},
+                       fmt::format("a worker {} between two cases", ending),
+                       {"a case that it had run probably writes outside its buffers; try --sanitize"}}));
+  }
+
   void on_tick(size_t task, const Activity& activity) override {
     constexpr double interval = 0.2;
     if (!console_.terminal().can_show_progress() || console_.is_quiet()) return;
@@ -97,17 +106,25 @@ class Batch : public Tasks {
     console_.terminal().show_progress(progress_line(progress_));
   }
 
+  void break_off(const Error& error) {
+    run_.errors.push_back(Message::from(error.diagnostic()));
+    why_unfinished_ = error.what();
+  }
+
   RunResult finish() {
     for (size_t position = 0; position < selection_.size(); ++position) {
       if (is_done_[position]) continue;
       run_.interrupted = is_interrupted();
       CaseResult result = selection_.blank(position);
-      result.message = run_.interrupted ? "the run was interrupted" : "--fail-fast stopped the run";
+      result.message = run_.interrupted ? "the run was interrupted" : why_unfinished_;
       settle(position, std::move(result));
     }
     std::vector<Status> shown;
     for (const CaseResult& result : run_.cases) shown.push_back(result.status);
+    if (options_.run.update) add_named_inputs(selection_, run_.cases);
     refuse_conflicting_writes(run_.cases);
+    if (options_.run.update)
+      withhold_unconfirmed(run_.cases, unconfirmed_golden_files(selection_, run_.cases));
     const std::vector<std::string> updated = golden_files_.commit(run_.cases);
     for (size_t position = 0; position < shown.size(); ++position) {
       if (run_.cases[position].status != shown[position]) console_.revise(run_.cases[position]);
@@ -163,6 +180,7 @@ class Batch : public Tasks {
   std::vector<bool> is_done_;
   size_t shown_ = 0;
   bool has_failed_ = false;
+  std::string why_unfinished_ = "--fail-fast stopped the run";
   RunResult run_;
   std::map<size_t, Message> first_attempts_;
   DetailBudget budget_;
@@ -178,7 +196,11 @@ RunResult run_selection(const Selection& selection, const BatchOptions& options,
                         Console& console) {
   console.expect_cases(selection.size());
   Batch batch(selection, options, console);
-  pool.run(batch);
+  try {
+    pool.run(batch);
+  } catch (const Error& error) {
+    batch.break_off(error);
+  }
   return batch.finish();
 }
 

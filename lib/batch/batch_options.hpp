@@ -25,6 +25,8 @@ struct BatchOptions {
   std::vector<std::string> filters;
   std::vector<std::string> ids;
   std::optional<Shard> shard;
+  /// How many processes a launcher has given this command line, for `--shard auto`.
+  size_t ranks = 1;
   bool list = false;
 
   size_t jobs = 1;

@@ -98,11 +98,16 @@ CaseResult serve_case(WorkerLink& link, CaseSource& source, CaseAddress address,
   while (true) {
     const WorkerLink::Task task = link.next();
     if (task.setup_is_new || !source) source.emplace(task.setup);
-    const CaseResult result = serve_case(link, *source, unpack<CaseAddress>(task.request), server);
-    reply.clear();
-    Packer(reply).put(result);
-    const bool in_doubt = result.status == Status::error && result.fault == Fault::driver;
-    if (in_doubt || (source->setup().fail_fast && went_wrong(result.status))) link.reply_and_retire(reply);
+    bool is_last = false;
+    {
+      // Damage to the heap shows when memory is freed, which should be before the case is over.
+      const CaseResult result = serve_case(link, *source, unpack<CaseAddress>(task.request), server);
+      reply.clear();
+      Packer(reply).put(result);
+      const bool in_doubt = result.status == Status::error && result.fault == Fault::driver;
+      is_last = in_doubt || (source->setup().fail_fast && went_wrong(result.status));
+    }
+    if (is_last) link.reply_and_retire(reply);
     link.reply(reply);
   }
 }

@@ -115,7 +115,11 @@ ExitStatus report_results(const std::vector<std::string>& paths, ReportFiles& re
   reports.prepare(1, console.terminal());
   std::vector<NamedRun> parts;
   parts.reserve(paths.size());
-  for (const std::string& path : paths) parts.emplace_back(path, read_json(path));
+  for (const std::string& path : paths) {
+    reports.protect(path, "result");
+    const RunResult& part = parts.emplace_back(path, read_json(path)).second;
+    if (part.cases.empty() && !part.shard) console.remark(fmt::format("'{}' holds no cases", path));
+  }
   RunResult run = merge_runs(std::move(parts));
   DetailBudget budget;
   console.expect_cases(run.cases.size());

@@ -32,8 +32,8 @@ Selection::Selection(const Suite& suite, std::vector<Target> targets, const Batc
     }
   }
   if (entries_.empty()) why_empty_ = "no *.yaml or *.yml file there has steps, streams or verify";
-  if (!options.filters.empty() && !entries_.empty()) keep_filtered();
   if (!options.ids.empty() && !entries_.empty()) keep_named();
+  if (!options.filters.empty() && !entries_.empty()) keep_filtered();
   if (options.shard) keep_shard();
 }
 
@@ -82,7 +82,8 @@ void Selection::keep_filtered() {
     return (of.sweep || !of.fault) && std::ranges::none_of(options_.filters, matches);
   });
   if (entries_.empty())
-    why_empty_ = fmt::format("no case has '{}' in its id", join(options_.filters, "' or '"));
+    why_empty_ = fmt::format("no case{} has '{}' in its id", options_.ids.empty() ? "" : " that --case names",
+                             join(options_.filters, "' or '"));
 }
 
 void Selection::keep_named() {

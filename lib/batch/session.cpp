@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include <chrono>
+#include <cstdlib>
+#include <future>
+#include <memory>
+#include "base/interruption.hpp"
 #include "batch/batch.hpp"
-#include "batch/interruption.hpp"
+#include "batch/case_files.hpp"
 #include "batch/shard.hpp"
 #include "device/choose.hpp"
 #include "report/log.hpp"
@@ -36,11 +41,35 @@ std::vector<Target> find_targets(const Suite& suite, const BatchOptions& options
   return targets;
 }
 
+/// A sweep's axes and `where` can take any time, and nothing stops them. If they outlast an interruption, the
+/// process ends here.
+std::unique_ptr<Selection> select_cases(const Suite& suite, std::vector<Target> targets,
+                                        const BatchOptions& options, const ReportFiles& reports,
+                                        Console& console) {
+  constexpr std::chrono::milliseconds patience(500);
+  std::future<std::unique_ptr<Selection>> selecting = std::async([&] {
+    auto selection = std::make_unique<Selection>(suite, std::move(targets), options);
+    protect_case_files(*selection, reports);
+    return selection;
+  });
+  for (bool was_interrupted = false; selecting.wait_for(patience) == std::future_status::timeout;) {
+    if (!std::exchange(was_interrupted, is_interrupted())) continue;
+    RunResult run{.interrupted = true};
+    try {
+      std::_Exit(static_cast<int>(publish(run, reports, console, options.exit_zero)));
+    } catch (const Error&) {
+      std::_Exit(static_cast<int>(ExitStatus::broke));
+    }
+  }
+  return selecting.get();
+}
+
 /// Standard output gets the ids and nothing else, each once however many devices there are.
 ExitStatus list_cases(const Selection& selection, const ReportFiles& reports, Console& console) {
   Terminal& terminal = console.terminal();
   RunResult run{.interrupted = is_interrupted(), .shard = selection.shard()};
-  ExitStatus status = selection.size() > 0 || run.shard ? ExitStatus::success : ExitStatus::nothing_ran;
+  ExitStatus status = selection.size() > 0 || (run.shard && run.shard->cases > 0) ? ExitStatus::success
+                                                                                  : ExitStatus::nothing_ran;
   std::unordered_set<std::string> listed;
   for (size_t position = 0; position < selection.size(); ++position) {
     const Series& series = selection.series(position);
@@ -71,15 +100,20 @@ ExitStatus run_batch(BatchOptions options, ReportFiles& reports, Console& consol
   catch_interruptions();
   // OpenCL starts in the worker while the files load here.
   WorkerPool pool({options.command, options.jobs, options.timeout}, console.terminal());
+  if (options.ranks > 1) {
+    for (const std::string& path : reports.without_shard_number())
+      console.remark(
+          fmt::format("each rank writes '{}'; unless each has its own, put {{shard}} in the name", path));
+  }
   reports.prepare(options.shard ? options.shard->index : 1, console.terminal());
   const Suite suite = load_suite(options.paths);
   for (const SuiteFile& file : suite.files) reports.protect(file.path);
   require_declared(suite, options.overrides);
 
-  const Selection selection(suite, find_targets(suite, options, pool), options);
-  if (selection.size() == 0) console.remark(selection.why_empty());
-  if (options.list) return list_cases(selection, reports, console);
-  RunResult run = run_selection(selection, options, pool, console);
+  const auto selection = select_cases(suite, find_targets(suite, options, pool), options, reports, console);
+  if (selection->size() == 0) console.remark(selection->why_empty());
+  if (options.list) return list_cases(*selection, reports, console);
+  RunResult run = run_selection(*selection, options, pool, console);
   review(run);
   run.seconds = steady_seconds() - started_at;
   return publish(run, reports, console, options.exit_zero);
@@ -94,8 +128,12 @@ ExitStatus publish(RunResult& run, const ReportFiles& reports, Console& console,
   const std::vector<Message> errors = reports.write(run);
   run.errors.insert(run.errors.end(), errors.begin(), errors.end());
   console.conclude(run);
+  const ExitStatus status = exit_status(run);
+  if (exit_zero && reports.empty() && status != ExitStatus::success)
+    console.remark(
+        fmt::format("--exit-zero hides exit status {}, and no report keeps it", static_cast<int>(status)));
   console.terminal().finish();
-  return exit_zero && errors.empty() ? ExitStatus::success : exit_status(run);
+  return exit_zero && errors.empty() ? ExitStatus::success : status;
 }
 
 }  // namespace clpipe::core

@@ -102,6 +102,8 @@ Shard parse_shard(std::string_view spec) {
   return shard;
 }
 
+size_t rank_count() { return rank_in_job().value_or(Rank()).count; }
+
 size_t local_rank() {
   for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
     if (const char* text = std::getenv(variable)) return whole_number(text).value_or(0);

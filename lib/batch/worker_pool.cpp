@@ -10,7 +10,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "batch/interruption.hpp"
+#include "base/interruption.hpp"
+#include "base/text.hpp"
 #include "report/log.hpp"
 #include "result/wire.hpp"
 
@@ -53,9 +54,12 @@ struct WorkerPool::Worker {
 };
 
 WorkerPool::WorkerPool(Options options, Terminal& terminal)
-    : options_(std::move(options)), terminal_(terminal), workers_(options_.jobs) {
+    : options_(std::move(options)),
+      terminal_(terminal),
+      workers_(options_.jobs),
+      most_workers_(options_.jobs) {
   survive_failed_writes();
-  workers_.front() = std::make_unique<Worker>(options_.kind);
+  hire(workers_.front());
 }
 
 WorkerPool::~WorkerPool() {
@@ -71,7 +75,7 @@ WorkerPool::~WorkerPool() {
 const std::vector<DeviceInfo>& WorkerPool::devices() {
   while (devices_.empty() && !no_devices_) {
     if (is_interrupted()) fail_run({}, "the run was interrupted");
-    if (!workers_.front()) workers_.front() = std::make_unique<Worker>(options_.kind);
+    if (!workers_.front()) hire(workers_.front());
     wait();
   }
   if (devices_.empty()) throw Error(Fault::run, no_devices_.value_or(Diagnostic()));
@@ -90,10 +94,24 @@ void WorkerPool::run(Tasks& tasks) {
   tasks_ = nullptr;
 }
 
+/// The place stays empty if the system has no room for another worker, and those that there are can go on.
+void WorkerPool::hire(std::unique_ptr<Worker>& place) {
+  const size_t living = workers_.size() - std::ranges::count(workers_, std::unique_ptr<Worker>());
+  if (living >= most_workers_) return;
+  try {
+    place = std::make_unique<Worker>(options_.kind);
+  } catch (const Error& error) {
+    if (living == 0) throw;
+    most_workers_ = living;
+    terminal_.err(fmt::format("{}; going on with {}\n", error.what(), counted(living, "worker")),
+                  Ink::caution);
+  }
+}
+
 void WorkerPool::deal() {
   const auto next = [&] { return returned_.empty() ? next_task_ : *returned_.begin(); };
   for (std::unique_ptr<Worker>& worker : workers_) {
-    if (!worker && next() < tasks_->count()) worker = std::make_unique<Worker>(options_.kind);
+    if (!worker && next() < tasks_->count()) hire(worker);
     if (!worker || worker->is_leaving) continue;
     const size_t depth = depth_for(*worker);
     while (next() < tasks_->count() && worker->queue.size() < depth && !worker->process.is_backed_up()) {
@@ -234,7 +252,7 @@ void WorkerPool::enforce_time_limit(Worker& worker) const {
 }
 
 void WorkerPool::bury(std::unique_ptr<Worker>& place) {
-  const std::unique_ptr<Worker> worker = std::move(place);
+  std::unique_ptr<Worker> worker = std::move(place);
   const std::optional<int> status = worker->process.reap(steady_seconds() + seconds_to_die);
   terminal_.err(worker->process.take_log(true));
   pass_on_output(*worker, true);
@@ -244,7 +262,10 @@ void WorkerPool::bury(std::unique_ptr<Worker>& place) {
   if (status && WIFSIGNALED(*status) && (WTERMSIG(*status) == SIGTERM || WTERMSIG(*status) == SIGINT)) {
     poll(nullptr, 0, is_interrupted() ? 0 : 250);
   }
-  if (stopping_ || is_interrupted() || (worker->queue.empty() && tasks_ != nullptr)) return;
+  if (stopping_ || is_interrupted()) return;
+  if (worker->replies > 0 && !worker->is_leaving && !worker->is_running_a_task() && may_be_inherited(status))
+    tasks_->on_stray_crash(how_it_ended(status));
+  if (worker->queue.empty() && tasks_ != nullptr) return;
 
   std::optional<Loss> loss;
   if (worker->overdue) {
@@ -265,8 +286,9 @@ void WorkerPool::bury(std::unique_ptr<Worker>& place) {
   if (!loss) return;
   if (!loss->timed_out && worker->replies > 0 && may_be_inherited(status)) {
     tasks_->on_retry(task, *loss);
-    place = std::make_unique<Worker>(options_.kind);
-    give(*place, task);
+    worker.reset();
+    hire(place);
+    place ? give(*place, task) : void(returned_.insert(task));
   } else {
     --unanswered_;
     tasks_->on_loss(task, *loss);

@@ -34,6 +34,8 @@ class Tasks {
   virtual void on_loss(size_t task, const Loss& loss) = 0;
   /// It crashed in a worker that earlier tasks may have damaged, and starts again in a fresh one.
   virtual void on_retry(size_t /*task*/, const Loss& /*loss*/) {}
+  /// A worker that had done tasks crashed while it had none in hand. `ending` is from `how_it_ended`.
+  virtual void on_stray_crash(const std::string& /*ending*/) {}
   /// Many times a second, with the earliest task that is running.
   virtual void on_tick(size_t /*task*/, const Activity& /*activity*/) {}
   /// False stops the run.
@@ -58,11 +60,13 @@ class WorkerPool {
   /// Waits for a worker to list them. Having none, or being interrupted, is a run error.
   const std::vector<DeviceInfo>& devices();
   /// Returns when all are done, the tasks want no more, or the process is interrupted. It ends the workers.
+  /// Having none, and no way to start one, is a run error.
   void run(Tasks& tasks);
 
  private:
   struct Worker;
 
+  void hire(std::unique_ptr<Worker>& place);
   void deal();
   size_t depth_for(const Worker& worker) const;
   void give(Worker& worker, size_t task);
@@ -82,6 +86,8 @@ class WorkerPool {
   Terminal& terminal_;
   /// Empty where a worker has ended or has not been needed.
   std::vector<std::unique_ptr<Worker>> workers_;
+  /// Fewer than the jobs that were asked for, once the system has refused one.
+  size_t most_workers_;
   std::vector<DeviceInfo> devices_;
   std::optional<Diagnostic> no_devices_;
 

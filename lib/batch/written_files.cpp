@@ -4,19 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/files.hpp"
 
 namespace clpipe::core {
 namespace {
-
-std::string shown_path(const std::string& path) {
-  std::error_code failure;
-  const std::string relative = std::filesystem::relative(path, failure);
-  return relative.empty() || relative.starts_with("..") ? path : relative;
-}
 
 /// What a case leaves behind: its last `save` to each path, and its golden files unless it is an error.
 std::vector<const WrittenFile*> lasting_writes(const CaseResult& result) {
@@ -87,6 +80,23 @@ void refuse_conflicting_writes(std::vector<CaseResult>& cases) {
       const auto found = refused.find(file->path);
       if (found != refused.end()) add_error(result, Fault::input, found->second);
     }
+  }
+}
+
+void withhold_unconfirmed(std::vector<CaseResult>& cases,
+                          const std::map<std::string, std::string>& unconfirmed) {
+  for (CaseResult& result : cases) {
+    if (result.status == Status::error) continue;
+    std::erase_if(result.written, [&](const WrittenFile& file) {
+      const auto found = is_staged(file) ? unconfirmed.find(file.path) : unconfirmed.end();
+      if (found == unconfirmed.end()) return false;
+      if (result.status == Status::failed) return true;
+      result.status = Status::failed;
+      result.message =
+          fmt::format("--update will not write '{}': '{}' checks it too, and gave no values for it",
+                      shown_path(file.path), found->second);
+      return true;
+    });
   }
 }
 

@@ -13,6 +13,10 @@ namespace clpipe::core {
 /// a file which some case reads as an input.
 void refuse_conflicting_writes(std::vector<CaseResult>& cases);
 
+/// Fails each case that would update one of these paths, which the case with that id might disagree on.
+void withhold_unconfirmed(std::vector<CaseResult>& cases,
+                          const std::map<std::string, std::string>& unconfirmed);
+
 /// Owns the hidden files that cases stage under `--update`, and removes those that are not committed.
 class GoldenFiles {
  public:

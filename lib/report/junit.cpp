@@ -144,6 +144,11 @@ void write_junit(const RunResult& run, AtomicFile& file) {
     run_errors[k].id = fmt::format("error {} outside the cases", k + 1);
     add_error(run_errors[k], Fault::run, run.errors[k]);
   }
+  // To a CI system, cases that did not run are merely skipped.
+  if (run.interrupted) {
+    run_errors.push_back({.id = "interruption"});
+    add_error(run_errors.back(), Fault::run, Message::from({Severity::error, {}, "the run was interrupted"}));
+  }
   XmlTally tally;
   tally.add(run.cases);
   tally.add(run_errors);

@@ -18,6 +18,14 @@ namespace {
 
 constexpr const char* standard_output_path = "/dev/stdout";
 
+/// The real path, or none for a stream, which is written in place.
+std::optional<std::filesystem::path> file_replaced_by(const std::string& path) {
+  std::error_code missing;
+  if (path == standard_output_path || path == "/dev/stderr" || std::filesystem::is_other(path, missing))
+    return std::nullopt;
+  return real_path(path);
+}
+
 }  // namespace
 
 std::span<const ReportFormat> report_formats() {
@@ -34,15 +42,24 @@ std::span<const ReportFormat> report_formats() {
 void ReportFiles::add(const ReportFormat& format, const std::string& path) {
   // Whoever takes the option for a flag puts another option or a pipeline after it.
   const std::string extension = lower_case(std::filesystem::path(path).extension().native());
-  if (path.empty() || path.starts_with("--") || extension == ".yaml" || extension == ".yml") {
+  if (path.empty() || (path.starts_with('-') && path != "-") || extension == ".yaml" || extension == ".yml") {
     fail_input({}, fmt::format("--{} takes the name of the report to write, not '{}'", format.name, path),
                {fmt::format("`--{} -` writes it to standard output", format.name)});
   }
-  wanted_.push_back({&format, path == "-" ? standard_output_path : path});
+  const std::string name = path == "-" ? standard_output_path : path;
+  wanted_.push_back({&format, name, file_replaced_by(name)});
 }
 
 bool ReportFiles::has(std::string_view format) const {
   return std::ranges::any_of(wanted_, [&](const Wanted& wanted) { return wanted.format->name == format; });
+}
+
+std::vector<std::string> ReportFiles::without_shard_number() const {
+  std::vector<std::string> paths;
+  for (const Wanted& wanted : wanted_) {
+    if (wanted.path.find("{shard}") == std::string::npos && wanted.real) paths.push_back(wanted.path);
+  }
+  return paths;
 }
 
 void ReportFiles::prepare(size_t shard, Terminal& terminal) {
@@ -50,24 +67,32 @@ void ReportFiles::prepare(size_t shard, Terminal& terminal) {
   for (Wanted& wanted : wanted_) {
     wanted.path = replace_all(wanted.path, "{shard}", std::to_string(shard));
     if (wanted.path == standard_output_path) terminal.leave_standard_output();
-    const auto [other, is_first] =
-        taken.emplace(std::filesystem::absolute(wanted.path).lexically_normal(), wanted.format->name);
+    wanted.real = file_replaced_by(wanted.path);
+    const auto [other, is_first] = taken.emplace(wanted.real.value_or(wanted.path), wanted.format->name);
     if (!is_first && wanted.path != "/dev/null") {
       fail_input(
           {}, fmt::format("--{} and --{} both name '{}'", other->second, wanted.format->name, wanted.path));
     }
-    // Closing a named pipe would tell its reader that the report is over.
-    std::error_code missing;
-    if (!std::filesystem::is_fifo(wanted.path, missing)) const AtomicFile trial(wanted.path);
+  }
+  // The first round may make a folder for one report where another was to be.
+  for (int round = 0; round < 2; ++round) {
+    for (const Wanted& wanted : wanted_) {
+      // Closing a named pipe would tell its reader that the report is over.
+      std::error_code missing;
+      if (!std::filesystem::is_fifo(wanted.path, missing)) const AtomicFile trial(wanted.path);
+    }
   }
 }
 
-void ReportFiles::protect(const std::filesystem::path& input, std::string_view role) const {
+void ReportFiles::protect(const std::filesystem::path& file, std::string_view role) const {
+  if (wanted_.empty() || file.empty()) return;
+  const std::filesystem::path real = real_path(file);
   for (const Wanted& wanted : wanted_) {
     std::error_code missing;
-    if (!std::filesystem::equivalent(wanted.path, input, missing)) continue;
+    if (!wanted.real || (wanted.real != real && !std::filesystem::equivalent(*wanted.real, real, missing)))
+      continue;
     fail_input({}, fmt::format("--{} would replace the {} '{}'; give the report another name",
-                               wanted.format->name, role, input.string()));
+                               wanted.format->name, role, shown_path(file)));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "base/files.hpp"
 #include "base/function_ref.hpp"
 #include "report/terminal.hpp"
@@ -29,11 +30,13 @@ class ReportFiles {
   void add(const ReportFormat& format, const std::string& path);
   bool empty() const { return wanted_.empty(); }
   bool has(std::string_view format) const;
+  /// The files that every shard would write.
+  std::vector<std::string> without_shard_number() const;
 
   /// Puts the number in place of `{shard}`, and throws now if a path cannot be written or is given twice.
   void prepare(size_t shard, Terminal& terminal);
-  /// Throws if a report would replace this file.
-  void protect(const std::filesystem::path& input, std::string_view role = "pipeline") const;
+  /// Throws if a report would replace this file, which need not exist yet.
+  void protect(const std::filesystem::path& file, std::string_view role = "pipeline") const;
   /// Writes each that it can, and returns the errors of the others.
   std::vector<Message> write(const RunResult& run) const;
   /// Likewise for a command whose result is of another kind.
@@ -43,6 +46,8 @@ class ReportFiles {
   struct Wanted {
     const ReportFormat* format;
     std::string path;
+    /// The file that it replaces, unless it is a stream.
+    std::optional<std::filesystem::path> real;
   };
   std::vector<Wanted> wanted_;
 };

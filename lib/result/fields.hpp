@@ -93,7 +93,7 @@ void fields(auto& visit, Seconds& seconds) {
 void fields(auto& visit, WrittenFile& file) {
   visit("path", file.path);
   visit("digest", file.digest);
-  visit("staged", file.staged);
+  if constexpr (requires { visit.is_wire; }) visit("staged", file.staged);
 }
 
 void fields(auto& visit, Timeline::Command& command) {

@@ -207,8 +207,8 @@ RunResult read_json(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);
   std::string reason;
   try {
-    if (stream) return parse_run(stream);
-    reason = std::generic_category().message(errno);
+    if (stream && !std::filesystem::is_directory(path)) return parse_run(stream);
+    reason = stream ? "it is a folder" : std::generic_category().message(errno);
   } catch (const Json::parse_error& error) {
     reason = fmt::format("it is not JSON, or is cut short, at byte {}", error.byte);
   } catch (const std::exception& error) {

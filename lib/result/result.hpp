@@ -179,7 +179,7 @@ struct CaseResult {
   Counts counts;
   Seconds seconds;
   std::vector<WrittenFile> written;
-  /// Under `--update`, the data files that it read other than as expected values. Like WrittenFile::path.
+  /// Under `--update`, its kernels, and its data files other than expected values. Like WrittenFile::path.
   std::vector<std::string> inputs;
   std::optional<Timeline> timeline;
   std::optional<BenchResult> bench;

@@ -14,6 +14,8 @@ namespace clpipe::core {
 
 class Packer {
  public:
+  static constexpr bool is_wire = true;
+
   explicit Packer(std::string& bytes) : bytes_(bytes) {}
 
   template <class T>
@@ -54,6 +56,8 @@ class Packer {
 
 class Unpacker {
  public:
+  static constexpr bool is_wire = true;
+
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
 
   template <class T>

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/interruption.hpp"
 #include "base/text.hpp"
-#include "batch/interruption.hpp"
 #include "batch/worker_pool.hpp"
 #include "device/choose.hpp"
 #include "execute/runtime.hpp"

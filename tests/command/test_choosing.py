@@ -187,3 +187,15 @@ def test_check_shows_a_mistake_of_some_cases_once_with_the_first(clpipe):
     assert "in the case p[n=256], and 43 others" in outcome.err
     assert outcome.out == "checked 300 cases in 1 file: 1 error\n"
     assert clpipe("check", "p.yaml", "-p", "n=3", "-q", env=NO_DRIVER).text == ""
+
+
+def test_a_filter_narrows_the_named_cases(clpipe):
+    outcome = clpipe.run_text(counting(3), "--case", "p[n=0]", "--case", "p[n=1]", "-k", "=1")
+    assert ids(outcome.cases) == ["p[n=1]"]
+    assert "no case that --case names has" in clpipe.run("p.yaml", "--case", "p[n=0]", "-k", "=1", status=4).err
+
+
+def test_listing_a_shard_of_nothing_is_no_success(clpipe):
+    clpipe.write("p.yaml", counting(1))
+    clpipe("run", "p.yaml", "--list", "--shard", "2/2")
+    clpipe("run", "p.yaml", "--list", "--shard", "2/2", "-k", "other", status=4)

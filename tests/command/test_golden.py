@@ -31,6 +31,13 @@ def test_update_writes_what_a_run_then_checks(clpipe):
         (holding(", init: 1", f"steps:\n  - {GOLDEN}  - print: ${{1 / (n - 1)}}\n"), "zero"),
         (holding(", init: {file: g.txt}", GOLDEN), "is an input"),
         (holding(", init: 1", GOLDEN + "---\n") + holding(", init: {file: ./g.txt}", "steps: [print: x]"), "input"),
+        (
+            holding(", init: 1", GOLDEN + "---\n")
+            + holding("", "steps: [print: '${1 / (n - 1)}', {fill: a, with: {file: g.txt}}]"),
+            "input",
+        ),
+        (holding(", init: 1 / n", GOLDEN + "sweep: {n: [1, 0]}\n"), "'p[n=0]' checks it too"),
+        (holding(", init: 1 if n else nan", GOLDEN + "sweep: {n: [1, 0]}\n"), "'p[n=0]' checks it too"),
         (holding(", init: n", GOLDEN + "sweep: {n: [1, 1.0, 2]}\n"), "different bytes to 'g.txt'"),
         (holding(", init: 1", f"steps:\n  - {GOLDEN}  - {{fill: a, with: 2}}\n{GOLDEN}"), "g.txt"),
     ],
@@ -78,3 +85,48 @@ def test_saves_to_one_path_must_agree_within_a_run_and_across_shards(clpipe):
     for shard in ("1/2", "2/2"):
         clpipe("run", "p.yaml", "--shard", shard, "--json", "{shard}.json")
     assert "different bytes" in clpipe("report", "1.json", "2.json", status=2).err
+
+
+def test_update_spares_a_kernel(clpipe):
+    source = clpipe.write("k.cl", "kernel void k(global float* a) { a[get_global_id(0)] = 1; }")
+    kernels = "kernels: {k: {file: k.cl, global: 2}}\nsteps: [run: k]\n"
+    outcome = clpipe.run_text(holding("", kernels + GOLDEN.replace("g.txt", "k.cl")), "--update", status=2)
+    assert "will not replace 'k.cl'" in outcome.err
+    assert source.read_text().startswith("kernel")
+
+
+def test_a_case_that_goes_wrong_holds_back_only_its_own_files(clpipe):
+    pipeline = holding(", init: 1 / n", GOLDEN.replace("g.txt", "'${n}.txt'") + "sweep: {n: [1, 0]}\n")
+    clpipe.write("known.yaml", holding(", init: 2", GOLDEN.replace("g.txt", "1.txt") + "xfail: known\n"))
+    cases = clpipe.run_text(pipeline, "known.yaml", "--update", status=2).cases
+    assert statuses(cases) == ["passed", "error", "error"]
+    assert [file.name for file in clpipe.path.glob("*.txt")] == ["1.txt"]
+    assert [sorted(file) for file in cases[0]["written"]] == [["digest", "path"]]
+
+
+@pytest.mark.parametrize(
+    ("between", "check", "warns"),
+    [
+        ("print: x", "buffer: a", True),
+        ("{fill: a, with: 1}", "buffer: a", False),
+        ("swap: [a, b]", "buffer: a", False),
+        ("print: x", "buffer: b", False),
+        ("print: x", "buffer: initial(a)", False),
+    ],
+)
+def test_a_check_against_what_was_just_saved_warns(clpipe, between, check, warns):
+    pipeline = f"""
+        memory: {{a: {{type: int, shape: 2, init: 1}}, b: {{type: int, shape: 2, init: 1}}}}
+        steps: [{{save: a, to: g.npy}}, {between}]
+        verify: [{{{check}, equals: {{file: ./g.npy}}}}]
+    """
+    outcome = clpipe.run_text(pipeline, "--strict", status=int(warns))
+    assert ("has just been saved to" in outcome.err) == warns
+
+
+def test_check_misses_no_file_because_another_is_saved(clpipe):
+    pipeline = holding(", init: 1", "steps: [{save: a, to: out.txt}]\n" + GOLDEN)
+    clpipe.write("p.yaml", pipeline)
+    assert "there is no file 'g.txt'" in clpipe("check", "p.yaml", status=2).err
+    clpipe.write("p.yaml", pipeline.replace("out.txt", "./g.txt"))
+    clpipe("check", "p.yaml")

@@ -4,8 +4,12 @@ import contextlib
 import json
 import os
 import random
+import resource
+import select
 import signal
 import time
+import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 from batches import (
@@ -42,6 +46,12 @@ RISKY = """
     timeout: 2 if mode == 3 else 200
     sweep: {mode: range(5)}
     """
+
+
+def crash(worker):
+    """A driver's own handler may take the first signal."""
+    with contextlib.suppress(ProcessLookupError):
+        eventually(lambda: os.kill(worker, signal.SIGABRT) or not is_alive(worker))
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -128,9 +138,7 @@ def test_a_crash_that_a_fresh_worker_does_not_repeat_fails_the_run_and_not_the_c
         read_until(process, "began 1")
         clpipe.write("stall.txt", "0\n")
         (worker,) = workers_of(process)
-        # A driver's own handler may take the first signal.
-        with contextlib.suppress(ProcessLookupError):
-            eventually(lambda: os.kill(worker, signal.SIGABRT) or not is_alive(worker))
+        crash(worker)
         assert "a worker crashed during 'p[n=1]'" in process.stdout.read()
         assert process.wait() == 3
     assert [(case["status"], case["output"]) for case in read_cases(clpipe)] == [
@@ -219,3 +227,66 @@ def test_a_case_reads_the_file_as_the_case_before_it_left_it(clpipe):
         """,
     )
     assert set(statuses(clpipe.run("p.yaml").cases)) == {"passed"}
+
+
+def test_a_crash_between_cases_fails_the_run(clpipe):
+    clpipe.write("p.yaml", stalling(2, "n == 1"))
+    with started(clpipe, "p.yaml", "-j", 2) as process:
+        read_until(process, "began 1")
+        for worker in workers_of(process):
+            crash(worker)
+        assert process.wait(60) == 3
+    result = json.loads((clpipe.path / "r.json").read_text())
+    assert statuses(result["cases"]) == ["passed", "error"]
+    assert [error["text"] for error in result["errors"]] == ["a worker crashed with SIGABRT between two cases"]
+
+
+def test_a_run_goes_on_with_the_workers_that_it_can_start(clpipe):
+    clpipe.write("p.yaml", counting(40))
+    few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))}
+    with started(clpipe, "p.yaml", "-j", 20, **few_files) as process:
+        said = process.stdout.read()
+        assert process.wait() == 0, said
+    assert said.count("cannot start a worker") == 1
+    assert statuses(read_cases(clpipe)) == ["passed"] * 40
+
+
+def test_a_run_that_can_start_no_worker_keeps_what_finished(clpipe):
+    clpipe.write("p.yaml", stalling(3, "n == 1"))
+    with started(clpipe, "p.yaml") as process:
+        read_until(process, "began 1")
+        resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (8, 8))
+        os.kill(workers_of(process)[0], signal.SIGKILL)
+        assert process.wait() == 3
+    cases = read_cases(clpipe)
+    assert statuses(cases) == ["passed", "error", "not_run"]
+    assert "cannot start a worker" in cases[2]["message"]
+
+
+def test_an_interruption_is_an_error_in_junit(clpipe):
+    clpipe.write("p.yaml", stalling(2, "n == 1"))
+    with started(clpipe, "p.yaml", "--junit", "r.xml") as process:
+        read_until(process, "began 1")
+        process.terminate()
+        assert process.wait() == 3
+    suites = ET.parse(clpipe.path / "r.xml").getroot()
+    assert [error.get("message") for error in suites.iter("error")] == ["the run was interrupted"]
+
+
+def test_an_interruption_does_not_wait_for_a_slow_sweep(clpipe):
+    clpipe.write("p.yaml", counting(10**5) + "  where: sum(sin(k + n) for k in range(10 ** 7)) > 0\n")
+    with started(clpipe, "p.yaml") as process:
+        eventually(lambda: len(list(Path(f"/proc/{process.pid}/task").iterdir())) > 1)
+        process.terminate()
+        assert process.wait(60) == 3
+    assert json.loads((clpipe.path / "r.json").read_text())["interrupted"]
+
+
+def test_an_interruption_does_not_wait_for_a_reader(clpipe):
+    clpipe.write("p.yaml", "steps: [{loop: 10 ** 15, steps: [print: a line]}]")
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe, started(clpipe, "p.yaml", stdout=pipe) as process:
+        eventually(lambda: not select.select([], [pipe], [], 0)[1])
+        process.terminate()
+        assert process.wait(60) == 3
+    assert statuses(read_cases(clpipe)) == ["not_run"]

@@ -45,7 +45,7 @@ CaseResult full_result() {
           .output = "line\n",
           .counts = {1, 2, 3, 4, 5, 6},
           .seconds = {0.5, 1e-7, 3, 1.0 / 3},
-          .written = {{"/out.npy", "abc", "/.part"}},
+          .written = {{"/out.npy", "abc"}},
           .inputs = {"/in.npy"},
           .timeline =
               Timeline{{"left"}, {{"k", "launch", 0, 1ULL << 62, (1ULL << 62) + 1, 7, 8}}, {{0, 0, "a"}}, 9},
@@ -76,6 +76,12 @@ TEST_CASE("a result survives JSON bit for bit") {
   CHECK(back.cases.back().records[0].second == Number::of_real(4));
   CHECK(back.cases.back().checks[0].worst->element == "u[3, 7].x");
   CHECK(through_json({}).cases.empty());
+}
+
+TEST_CASE("a staged file's hidden name goes to the parent, and into no report") {
+  const CaseResult result{.written = {{"/out.npy", "abc", "/.part"}}};
+  CHECK(unpack<CaseResult>(pack(result)).written[0].staged == "/.part");
+  CHECK(through_json({{result}}).cases[0].written[0].staged.empty());
 }
 
 TEST_CASE("stray bytes become replacement characters in JSON") {

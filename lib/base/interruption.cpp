@@ -1,14 +1,15 @@
-#include "batch/interruption.hpp"
+#include "base/interruption.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <initializer_list>
 
 namespace clpipe::core {
 namespace {
 
-volatile std::sig_atomic_t interruption_seen = 0;
+std::atomic<bool> interruption_seen = false;
 
-void note_interruption(int /*signal*/) { interruption_seen = 1; }
+void note_interruption(int /*signal*/) { interruption_seen = true; }
 
 }  // namespace
 
@@ -23,7 +24,7 @@ void catch_interruptions() {
   }
 }
 
-bool is_interrupted() { return interruption_seen != 0; }
+bool is_interrupted() { return interruption_seen; }
 
 void survive_failed_writes() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
