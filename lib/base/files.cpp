@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/diagnostic.hpp"
+#include "base/interruption.hpp"
 #include "base/text.hpp"
 
 namespace clpipe::core {
@@ -118,6 +119,10 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::append(std::span<const std::byte> bytes) {
+  if (hidden_.empty()) {
+    if (const std::error_code failure = write_to_stream(descriptor_, bytes)) cannot_write(target_, failure);
+    return;
+  }
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) cannot_write(target_, last_error());

@@ -1,6 +1,12 @@
 #include "base/interruption.hpp"
 
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
+#include <cerrno>
+#include <climits>
 #include <csignal>
 #include <initializer_list>
 
@@ -25,6 +31,24 @@ void catch_interruptions() {
 }
 
 bool is_interrupted() { return interruption_seen; }
+
+std::error_code write_to_stream(int descriptor, std::span<const std::byte> bytes) {
+  static std::atomic<int> patience_milliseconds = 1000;
+  while (!bytes.empty()) {
+    pollfd room{descriptor, POLLOUT, 0};
+    const int ready = poll(&room, 1, patience_milliseconds);
+    if (ready == 0 && is_interrupted()) {
+      patience_milliseconds = 0;
+      return std::make_error_code(std::errc::interrupted);
+    }
+    if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
+    // More than this might not fit, and would block.
+    const ssize_t written = write(descriptor, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));
+    if (written < 0 && errno != EINTR && errno != EAGAIN) return {errno, std::generic_category()};
+    if (written > 0) bytes = bytes.subspan(written);
+  }
+  return {};
+}
 
 void survive_failed_writes() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));

@@ -123,8 +123,11 @@ class Batch : public Tasks {
     for (const CaseResult& result : run_.cases) shown.push_back(result.status);
     if (options_.run.update) add_named_inputs(selection_, run_.cases);
     refuse_conflicting_writes(run_.cases);
-    if (options_.run.update)
-      withhold_unconfirmed(run_.cases, unconfirmed_golden_files(selection_, run_.cases));
+    if (options_.run.update) {
+      for (const std::string& reason :
+           withhold_unconfirmed(run_.cases, unconfirmed_golden_files(selection_, run_.cases)))
+        console_.remark(reason);
+    }
     const std::vector<std::string> updated = golden_files_.commit(run_.cases);
     for (size_t position = 0; position < shown.size(); ++position) {
       if (run_.cases[position].status != shown[position]) console_.revise(run_.cases[position]);

@@ -48,7 +48,8 @@ void protect_case_files(const Selection& selection, const ReportFiles& reports) 
 void add_named_inputs(const Selection& selection, std::vector<CaseResult>& cases) {
   visit_case_files(selection, [&](size_t position, const NamedFile& file) {
     CaseResult& result = cases[position];
-    if (file.role != FileRole::kernel && (file.role != FileRole::data || result.status == Status::passed))
+    if (file.role != FileRole::kernel &&
+        (file.role != FileRole::data || !file.may_be_used || result.status == Status::passed))
       return;
     const std::string path = real_path(file.path);
     if (std::ranges::count(result.inputs, path) == 0) result.inputs.push_back(path);
@@ -62,7 +63,7 @@ std::map<std::string, std::string> unconfirmed_golden_files(const Selection& sel
     const CaseResult& result = cases[position];
     // What a case with `xfail` gives is known to be wrong.
     const bool counts = went_wrong(result.status) && !selection.series(position).document->pipeline->xfail;
-    if (!counts || file.role != FileRole::expected) return;
+    if (!counts || file.role != FileRole::expected || !file.may_be_used) return;
     const std::string path = real_path(file.path);
     if (std::ranges::count(result.written, path, &WrittenFile::path) == 0)
       unconfirmed.emplace(path, result.id);

@@ -67,7 +67,7 @@ std::unique_ptr<Selection> select_cases(const Suite& suite, std::vector<Target> 
 /// Standard output gets the ids and nothing else, each once however many devices there are.
 ExitStatus list_cases(const Selection& selection, const ReportFiles& reports, Console& console) {
   Terminal& terminal = console.terminal();
-  RunResult run{.interrupted = is_interrupted(), .shard = selection.shard()};
+  RunResult run{.shard = selection.shard()};
   ExitStatus status = selection.size() > 0 || (run.shard && run.shard->cases > 0) ? ExitStatus::success
                                                                                   : ExitStatus::nothing_ran;
   std::unordered_set<std::string> listed;
@@ -82,6 +82,7 @@ ExitStatus list_cases(const Selection& selection, const ReportFiles& reports, Co
     if (status != ExitStatus::wrong_input) status = exit_status(*series.fault);
   }
   terminal.finish();
+  run.interrupted = is_interrupted();
   const std::vector<Message> errors = reports.write(run);
   for (const Message& error : errors) terminal.diagnostic(error.rendered);
   return (errors.empty() && !run.interrupted) || status == ExitStatus::wrong_input ? status

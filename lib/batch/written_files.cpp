@@ -83,21 +83,26 @@ void refuse_conflicting_writes(std::vector<CaseResult>& cases) {
   }
 }
 
-void withhold_unconfirmed(std::vector<CaseResult>& cases,
-                          const std::map<std::string, std::string>& unconfirmed) {
+std::set<std::string> withhold_unconfirmed(std::vector<CaseResult>& cases,
+                                           const std::map<std::string, std::string>& unconfirmed) {
+  std::set<std::string> untold;
   for (CaseResult& result : cases) {
     if (result.status == Status::error) continue;
     std::erase_if(result.written, [&](const WrittenFile& file) {
       const auto found = is_staged(file) ? unconfirmed.find(file.path) : unconfirmed.end();
       if (found == unconfirmed.end()) return false;
-      if (result.status == Status::failed) return true;
-      result.status = Status::failed;
-      result.message =
+      std::string reason =
           fmt::format("--update will not write '{}': '{}' checks it too, and gave no values for it",
                       shown_path(file.path), found->second);
+      if (std::exchange(result.status, Status::failed) == Status::failed) {
+        untold.insert(std::move(reason));
+      } else {
+        result.message = std::move(reason);
+      }
       return true;
     });
   }
+  return untold;
 }
 
 GoldenFiles::~GoldenFiles() {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <set>
 #include "result/result.hpp"
 
 namespace clpipe::core {
@@ -14,8 +15,9 @@ namespace clpipe::core {
 void refuse_conflicting_writes(std::vector<CaseResult>& cases);
 
 /// Fails each case that would update one of these paths, which the case with that id might disagree on.
-void withhold_unconfirmed(std::vector<CaseResult>& cases,
-                          const std::map<std::string, std::string>& unconfirmed);
+/// Returns the reasons that are in no case's message, since it had failed already.
+std::set<std::string> withhold_unconfirmed(std::vector<CaseResult>& cases,
+                                           const std::map<std::string, std::string>& unconfirmed);
 
 /// Owns the hidden files that cases stage under `--update`, and removes those that are not committed.
 class GoldenFiles {

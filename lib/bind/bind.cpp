@@ -232,7 +232,8 @@ class Binder {
   }
 
   void bind_action(const SaveSpec& save, Step& step) {
-    const PathFormula& path = saved_.emplace_back(save.path, scope_);
+    const PathFormula path(save.path, scope_);
+    if (reach_ != Reach::never) saved_.push_back(path);
     step.action = SaveStep{RegionFormula(save.region, scope_), path, save.format};
     step.label = "save " + spelling_of(save.region);
   }

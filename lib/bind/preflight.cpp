@@ -113,8 +113,11 @@ class Preflight {
   bool may_be_saved_first(const Data& data) const {
     if (!data.reads_files() || !data.uses().empty()) return false;
     return std::ranges::any_of(saved_, [&](const PathFormula& path) {
-      return data.file() == nullptr || !path.uses().empty() ||
-             real_path(path.evaluate(known_)) == real_path(data.file()->evaluate(known_).path);
+      if (data.file() == nullptr || !path.uses().empty()) return true;
+      // That step may not run, and then a mistake in its path is none.
+      std::filesystem::path saved;
+      return Diagnostics().attempt([&] { saved = path.evaluate(known_); }) &&
+             real_path(saved) == real_path(data.file()->evaluate(known_).path);
     });
   }
 

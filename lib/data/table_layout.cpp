@@ -268,7 +268,8 @@ class LayoutFinder {
     Row padded;
     for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row)) {
       const std::vector<std::string_view> groups = split(trim(row.substr(0, row.find('.'))), ',');
-      if (row.find(',', row.find('.')) != std::string_view::npos) return;
+      const bool is_too_long = groups[0].size() > 3 + groups[0].find_first_not_of("+-");
+      if (is_too_long || row.find(',', row.find('.')) != std::string_view::npos) return;
       for (const std::string_view group : std::span(groups).subspan(1)) {
         if (group.size() != 3 || group.find_first_not_of(decimal_digits) != std::string_view::npos) return;
         if (padded.empty() && group[0] == '0') padded = trim(row);

@@ -37,7 +37,7 @@ void CheckRunner::reset() {
 }
 
 void CheckRunner::note_saved(const std::string& path, const BufferSymbol& buffer, const Region& region) {
-  fresh_saves_[path] = {buffer.id, region.first};
+  fresh_saves_[path] = {buffer.id, region};
 }
 
 void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Region& region) {
@@ -46,8 +46,9 @@ void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Regio
     return;
   const FileRequest file = check.expected.file()->evaluate(workspace_);
   const BufferSymbol& buffer = check.region.buffer();
+  if (file.offset.value_or(0) > 0) return;
   const auto saved = fresh_saves_.find(real_path(file.path));
-  if (saved == fresh_saves_.end() || saved->second != std::pair(buffer.id, region.first)) return;
+  if (saved == fresh_saves_.end() || saved->second != std::pair(buffer.id, region)) return;
   workspace_.warn(
       file.where,
       fmt::format("this check compares '{}' with the file that it has just been saved to", buffer.name),

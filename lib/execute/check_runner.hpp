@@ -54,8 +54,8 @@ class CheckRunner {
   const BoundCase& bound_;
   std::vector<CheckResult> results_;
   std::vector<WrittenFile> staged_;
-  /// The buffer and the first element that each path holds.
-  std::map<std::string, std::pair<size_t, size_t>> fresh_saves_;
+  /// The buffer and the region that each path holds.
+  std::map<std::string, std::pair<size_t, Region>> fresh_saves_;
   bool has_looked_ = false;
   bool staged_poison_ = false;
 };

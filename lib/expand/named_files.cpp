@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/function_ref.hpp"
 #include "base/hurry.hpp"
 #include "expand/data.hpp"
 #include "expand/declarations.hpp"
@@ -29,8 +30,10 @@ void NamedFiles::add(const DataSpec& data, NamedFile::Role role) {
 
 void NamedFiles::add(const std::vector<CheckSpec>& checks) {
   for (const CheckSpec& check : checks) {
+    const size_t first = mentions_.size();
     if (const auto* equals = std::get_if<CheckSpec::Equals>(&check.test))
       add(equals->expected, NamedFile::Role::expected);
+    add_condition(check.when, first);
   }
 }
 
@@ -46,30 +49,53 @@ void NamedFiles::add(const std::vector<StepSpec>& steps) {
       },
       [](const auto& /*other*/) {},
   };
-  for (const StepSpec& step : steps) std::visit(add_action, step.action);
+  for (const StepSpec& step : steps) {
+    const size_t first = mentions_.size();
+    std::visit(add_action, step.action);
+    add_condition(step.when, first);
+  }
+}
+
+void NamedFiles::add_condition(const std::optional<Expression>& when, size_t first) {
+  if (!when) return;
+  for (size_t k = first; k < mentions_.size(); ++k) mentions_[k].conditions.push_back(&*when);
 }
 
 bool NamedFiles::vary() const {
   return std::ranges::any_of(mentions_, [](const Mention& mention) {
-    return std::ranges::any_of(mention.path->text.pieces,
+    return !mention.conditions.empty() ||
+           std::ranges::any_of(mention.path->text.pieces,
                                [](const Template::Piece& piece) { return piece.value.has_value(); });
   });
 }
 
 std::vector<NamedFile> NamedFiles::of(const Case& chosen, const DeviceInfo* device) const {
-  std::vector<NamedFile> files;
-  const Hurry hurry;
-  for (const Mention& mention : mentions_) {
+  const auto in_scope_of = [&](const Mention& mention, FunctionRef<void(Declarations&)> evaluate) {
     try {
+      const Hurry hurry;
       Diagnostics reported_by_the_case;
       Declarations outer(chosen, device, reported_by_the_case);
       std::optional<Declarations> own;
       Declarations& scope = mention.kernel != nullptr ? own.emplace(outer, *mention.kernel) : outer;
-      reported_by_the_case.attempt(
-          [&] { files.push_back({mention.role, PathFormula(*mention.path, scope).evaluate(scope)}); });
+      return reported_by_the_case.attempt([&] { evaluate(scope); });
     } catch (const Hurry::TooSlow&) {
-      continue;
+      return false;
     }
+  };
+  std::vector<NamedFile> files;
+  for (const Mention& mention : mentions_) {
+    NamedFile file{mention.role};
+    if (!in_scope_of(mention, [&](Declarations& scope) {
+          file.path = PathFormula(*mention.path, scope).evaluate(scope);
+        }))
+      continue;
+    for (const Expression* condition : mention.conditions) {
+      in_scope_of(mention, [&](Declarations& scope) {
+        const std::optional<Number> known = Formula(*condition, scope).constant();
+        if (known && !known->is_true()) file.may_be_used = false;
+      });
+    }
+    files.push_back(std::move(file));
   }
   return files;
 }

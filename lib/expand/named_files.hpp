@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <vector>
 
+#include <cstddef>
+#include <optional>
 #include "device/device_info.hpp"
 #include "expand/case.hpp"
 
@@ -15,6 +17,8 @@ struct NamedFile {
 
   Role role = Role::data;
   std::filesystem::path path;
+  /// False if a `when` around it is known not to hold.
+  bool may_be_used = true;
 };
 
 /// The files that a pipeline names, as far as that can be told without running it.
@@ -34,11 +38,14 @@ class NamedFiles {
     const PathSpec* path;
     /// Whose substitutions the path sees, or null.
     const KernelDecl* kernel = nullptr;
+    std::vector<const Expression*> conditions;
   };
 
   void add(const DataSpec& data, NamedFile::Role role);
   void add(const std::vector<CheckSpec>& checks);
   void add(const std::vector<StepSpec>& steps);
+  /// Puts the mentions from `first` on under a `when`.
+  void add_condition(const std::optional<Expression>& when, size_t first);
 
   std::vector<Mention> mentions_;
 };

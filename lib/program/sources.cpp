@@ -156,7 +156,7 @@ class Gatherer {
   }
 
   void warn_if_default_is_true(Location where, std::string_view name, std::string_view text) {
-    if (!text.empty() && text != "1" && text != "true") return;
+    if (text != "1" && text != "true") return;
     result_.warnings.push_back(
         {Severity::warning,
          std::move(where),

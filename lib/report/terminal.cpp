@@ -1,18 +1,15 @@
 #include "report/terminal.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
 
 #include <algorithm>
-#include <climits>
 #include "base/diagnostic.hpp"
 #include "base/interruption.hpp"
 #include "base/text.hpp"
@@ -132,26 +129,10 @@ void Terminal::finish() {
   }
 }
 
-/// A reader that has stopped reading, as a pager does, must not hold up an interrupted run. So this never
-/// writes more than is sure to fit.
 void Terminal::write_all(int descriptor, std::string_view bytes) {
-  constexpr int patience_milliseconds = 1000;
-  while (!bytes.empty()) {
-    pollfd room{descriptor, POLLOUT, 0};
-    const int ready = poll(&room, 1, has_given_up_ ? 0 : patience_milliseconds);
-    if (ready == 0 && is_interrupted()) {
-      has_given_up_ = true;
-      return;
-    }
-    if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
-    const ssize_t written = write(descriptor, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno != EINTR && errno != EAGAIN) {
-      if (descriptor == STDOUT_FILENO && errno != EPIPE) write_error_ = errno;
-      return;
-    }
-  }
+  const std::error_code failure = write_to_stream(descriptor, std::as_bytes(std::span(bytes)));
+  if (failure && failure != std::errc::broken_pipe && descriptor == STDOUT_FILENO)
+    write_error_ = failure.value();
 }
 
 std::string printable_line(std::string_view text) { return replace_all(printable(text), "\n", "\\x0a"); }

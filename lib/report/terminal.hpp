@@ -50,7 +50,6 @@ class Terminal {
   bool can_show_progress_;
   bool progress_shown_ = false;
   bool mid_line_ = false;
-  bool has_given_up_ = false;
   int write_error_ = 0;
 };
 

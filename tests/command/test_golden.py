@@ -130,3 +130,33 @@ def test_check_misses_no_file_because_another_is_saved(clpipe):
     assert "there is no file 'g.txt'" in clpipe("check", "p.yaml", status=2).err
     clpipe.write("p.yaml", pipeline.replace("out.txt", "./g.txt"))
     clpipe("check", "p.yaml")
+
+
+def test_a_save_that_does_not_run_needs_no_usable_path(clpipe):
+    clpipe.write("g.txt", "1\n1\n")
+    for when in ("n > 1", "a[0] > 1"):
+        steps = f"steps: [{{save: a, to: '${{1 / (n - 1)}}.npy', when: '{when}'}}]\n"
+        clpipe.write("p.yaml", holding(", init: 1", steps + GOLDEN))
+        clpipe("check", "p.yaml")
+
+
+def test_a_check_of_another_region_against_what_was_just_saved_is_a_real_one(clpipe):
+    pipeline = """
+        memory: {a: {type: int, shape: [3, 3], init: i0 + i1}}
+        steps: [{save: "a[0, :]", to: row.npy}]
+        verify: [{buffer: "a[:, 0]", equals: {file: row.npy}}]
+    """
+    assert clpipe.run_text(pipeline, "--strict").err == ""
+
+
+def test_a_case_whose_check_is_turned_off_has_no_say_in_the_file(clpipe):
+    checks = "verify: [{buffer: a, equals: {file: g.txt}, when: n == 1}, assert: n == 1]\n"
+    outcome = clpipe.run_text(holding(", init: n", checks + "sweep: {n: [1, 2]}\n"), "--update", status=1)
+    assert statuses(outcome.cases) == ["passed", "failed"]
+    assert (clpipe.path / "g.txt").read_text() == "1\n1\n"
+
+
+def test_a_file_that_is_held_back_from_a_failed_case_is_named(clpipe):
+    checks = "verify: [{buffer: a, equals: {file: g.txt}}, assert: n == 5]\n"
+    outcome = clpipe.run_text(holding(", init: 1 / n", checks + "sweep: {n: [1, 0]}\n"), "--update", status=2)
+    assert "will not write 'g.txt'" in outcome.err

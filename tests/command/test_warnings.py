@@ -85,7 +85,7 @@ def test_a_nan_that_a_step_compares_warns(clpipe, step, warns):
     assert ("warning: this compares a NaN" in outcome.err) == warns
 
 
-@pytest.mark.parametrize(("default", "warns"), [("1", True), ("", True), ("0", False)])
+@pytest.mark.parametrize(("default", "warns"), [("1", True), ("", False), ("0", False)])
 def test_a_default_that_undoes_a_false_define_warns(clpipe, default, warns):
     clpipe.write("k.cl", f"#ifndef FAST\n#define FAST {default}\n#endif\nkernel void k() {{}}\n")
     outcome = clpipe.run_text("defines: {FAST: false}\nkernels: {k: {file: k.cl, global: 1}}\nsteps: [run: k]")

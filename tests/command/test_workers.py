@@ -282,11 +282,20 @@ def test_an_interruption_does_not_wait_for_a_slow_sweep(clpipe):
     assert json.loads((clpipe.path / "r.json").read_text())["interrupted"]
 
 
-def test_an_interruption_does_not_wait_for_a_reader(clpipe):
-    clpipe.write("p.yaml", "steps: [{loop: 10 ** 15, steps: [print: a line]}]")
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        ("steps: [{loop: 10 ** 15, steps: [print: a line]}]", []),
+        (counting(20000), ["--list"]),
+        (counting(3000), ["-q", "--csv", "-"]),
+    ],
+    ids=["output", "list", "report"],
+)
+def test_an_interruption_does_not_wait_for_a_reader(clpipe, pipeline, words):
+    clpipe.write("p.yaml", pipeline)
     reading, writing = os.pipe()
-    with open(reading), open(writing, "w") as pipe, started(clpipe, "p.yaml", stdout=pipe) as process:
+    with open(reading), open(writing, "w") as pipe, started(clpipe, "p.yaml", *words, stdout=pipe) as process:
         eventually(lambda: not select.select([], [pipe], [], 0)[1])
         process.terminate()
         assert process.wait(60) == 3
-    assert statuses(read_cases(clpipe)) == ["not_run"]
+    assert words or statuses(read_cases(clpipe)) == ["not_run"]

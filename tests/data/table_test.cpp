@@ -135,6 +135,7 @@ TEST_CASE("an ambiguous table is refused, and its shape or type can settle it") 
       {"price\n1,000,000\n",
        "2:1: '1,000,000' could be one number with commas between its thousands, or several", "int"},
       {"1,050.5\n2,500.5\n", "double [2, 2]: 1 50.5 2 500.5", "double", Shape{2, 2}},
+      {"2024,001,012\n2024,002,013\n", "int [2, 3]: 2024 1 12 2024 2 13", "int"},
       {"1,150.5\n2,500.5\n", "double [2, 2]: 1 150.5 2 500.5"},
       {"1,050.5\n2,7.5\n", "double [2, 2]: 1 50.5 2 7.5"},
       {"1.5,2\n####,3\n", "2:1: '####' is not a number"},
