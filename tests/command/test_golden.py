@@ -153,7 +153,7 @@ def test_a_case_whose_check_is_turned_off_has_no_say_in_the_file(clpipe):
     checks = "verify: [{buffer: a, equals: {file: g.txt}, when: n == 1}, assert: n == 1]\n"
     outcome = clpipe.run_text(holding(", init: n", checks + "sweep: {n: [1, 2]}\n"), "--update", status=1)
     assert statuses(outcome.cases) == ["passed", "failed"]
-    assert (clpipe.path / "g.txt").read_text() == "1\n1\n"
+    assert (clpipe.path / "g.txt").read_text() == "1.0\n1.0\n"
 
 
 def test_a_file_that_is_held_back_from_a_failed_case_is_named(clpipe):
