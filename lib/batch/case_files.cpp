@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <unordered_set>
 #include <utility>
 
-#include <unordered_set>
 #include "base/files.hpp"
 #include "base/function_ref.hpp"
 #include "expand/named_files.hpp"

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_set>
-
 #include <chrono>
 #include <cstdlib>
 #include <future>
 #include <memory>
+#include <unordered_set>
+
 #include "base/interruption.hpp"
 #include "batch/batch.hpp"
 #include "batch/case_files.hpp"

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <set>
 #include "result/result.hpp"
 
 namespace clpipe::core {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <cstring>
 #include <numeric>
+
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
 #include "execute/device_formulas.hpp"

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include <map>
 #include <span>
+#include <string>
 #include <utility>
+#include <vector>
+
 #include "execute/workspace.hpp"
 #include "result/result.hpp"
 

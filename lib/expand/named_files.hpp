@@ -1,11 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
-#include <cstddef>
-#include <optional>
 #include "device/device_info.hpp"
 #include "expand/case.hpp"
 

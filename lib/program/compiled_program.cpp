@@ -4,10 +4,10 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <random>
 
-#include <iterator>
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "device/features.hpp"

@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "base/files.hpp"
 #include "base/function_ref.hpp"
 #include "report/terminal.hpp"

@@ -4,12 +4,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
 
-#include <algorithm>
 #include "base/diagnostic.hpp"
 #include "base/interruption.hpp"
 #include "base/text.hpp"
