@@ -24,8 +24,9 @@ void visit_case_files(const Selection& selection,
   for (size_t position = 0; position < selection.size(); ++position) {
     const Series& of = selection.series(position);
     if (!of.sweep) continue;
-    if (&of != series) named.emplace(*of.document->pipeline);
-    if (std::exchange(series, &of) != &of || named->vary()) {
+    const bool is_first = std::exchange(series, &of) != &of;
+    if (is_first) named.emplace(*of.document->pipeline);
+    if (is_first || named->vary()) {
       const std::optional<DeviceInfo>& device = selection.target(position).device;
       files = named->of((*of.sweep)[selection.index_in_series(position)], device ? &*device : nullptr);
     }

@@ -70,15 +70,18 @@ bool NamedFiles::vary() const {
 }
 
 std::vector<NamedFile> NamedFiles::of(const Case& chosen, const DeviceInfo* device) const {
+  const Hurry hurry;
+  Diagnostics reported_by_the_case;
+  std::optional<Declarations> outer;
   const auto in_scope_of = [&](const Mention& mention, FunctionRef<void(Declarations&)> evaluate) {
+    Declarations& top = outer ? *outer : outer.emplace(chosen, device, reported_by_the_case);
     try {
-      const Hurry hurry;
-      Diagnostics reported_by_the_case;
-      Declarations outer(chosen, device, reported_by_the_case);
       std::optional<Declarations> own;
-      Declarations& scope = mention.kernel != nullptr ? own.emplace(outer, *mention.kernel) : outer;
+      Declarations& scope = mention.kernel != nullptr ? own.emplace(top, *mention.kernel) : top;
       return reported_by_the_case.attempt([&] { evaluate(scope); });
     } catch (const Hurry::TooSlow&) {
+      // Some of its declarations are left half evaluated.
+      outer.reset();
       return false;
     }
   };

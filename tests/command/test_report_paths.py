@@ -41,6 +41,16 @@ def test_a_report_spares_the_files_that_a_case_names(clpipe, path, role):
     clpipe("run", "p.yaml", "--csv", "out/all.csv")
 
 
+def test_a_path_that_cannot_be_told_in_advance_hides_no_other(clpipe):
+    clpipe.write("in.csv", "5\n")
+    pipeline = """
+        params: {size: len(a), n: 2}
+        memory: {a: {type: int, init: {file: in.csv}}}
+        steps: [{save: a, to: "${size}.csv"}, {save: a, to: "${n}.csv"}]
+        """
+    assert "would replace the saved file '2.csv'" in clpipe.run_text(pipeline, "--csv", "2.csv", status=2).err
+
+
 def test_report_spares_the_results_that_it_reads(clpipe):
     clpipe.run_text(counting(1))
     assert "would replace the result" in clpipe("report", "report.json", "--junit", "report.json", status=2).err
