@@ -159,9 +159,8 @@ Pipeline& Pipeline::set(std::string_view name, std::string_view value) {
 }
 
 Pipeline& Pipeline::set_number(std::string_view name, detail::ScalarType type, const void* value) {
-  std::string text =
-      core::to_string(core::load_value(detail::scalar_of(type), static_cast<const std::byte*>(value)));
-  if (type.is_real && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
+  const std::string text =
+      core::to_literal(core::load_value(detail::scalar_of(type), static_cast<const std::byte*>(value)));
   return set(name, text);
 }
 

@@ -33,8 +33,7 @@ std::string real_literal(double value, Scalar scalar) {
                        std::isnan(value) ? "NAN" : "INFINITY");
   }
   // The shortest digits that give the same value back.
-  std::string text = to_string(Number::of_real(value), scalar == Scalar::f64 ? Scalar::f64 : Scalar::f32);
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  std::string text = to_literal(Number::of_real(value), scalar == Scalar::f64 ? Scalar::f64 : Scalar::f32);
   if (scalar != Scalar::f64) text += 'f';
   if (scalar == Scalar::f16) return fmt::format("((half){})", text);
   return negative ? "(" + text + ")" : text;

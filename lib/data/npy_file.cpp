@@ -134,11 +134,6 @@ Extents element_extents(const FileRequest& request, Extents extents, size_t lane
   return extents;
 }
 
-Extents without_ones(Extents extents) {
-  std::erase(extents, 1);
-  return extents;
-}
-
 Shape shape_to_read(const FileRequest& request, const Extents& stored, size_t lanes) {
   const Extents found = element_extents(request, stored, lanes);
   if (request.shape) {

@@ -19,4 +19,10 @@ std::string to_string(Number number, Scalar precision) {
   return precision == Scalar::f32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
 }
 
+std::string to_literal(Number number, Scalar precision) {
+  std::string text = to_string(number, precision);
+  if (number.kind == Kind::real && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
+  return text;
+}
+
 }  // namespace clpipe::core

@@ -40,5 +40,7 @@ struct Number {
 /// `true`, `12`, `0.1`, `nan`, `-inf`. A real gets the fewest digits that tell it from its neighbours
 /// in `precision`, and no `.0`.
 std::string to_string(Number number, Scalar precision = Scalar::f64);
+/// The same, but a whole real ends in `.0`, so that it is read back as a real.
+std::string to_literal(Number number, Scalar precision = Scalar::f64);
 
 }  // namespace clpipe::core

@@ -72,6 +72,12 @@ Shape Shape::squeezed() const {
   return kept;
 }
 
+std::vector<size_t> without_ones(std::span<const size_t> extents) {
+  std::vector<size_t> kept(extents.begin(), extents.end());
+  std::erase(kept, 1);
+  return kept;
+}
+
 std::string Shape::to_string() const {
   std::vector<std::string> parts;
   for (size_t axis = 0; axis < rank; ++axis) parts.push_back(std::to_string(extents[axis]));

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/function_ref.hpp"
 
@@ -37,6 +39,9 @@ struct Shape {
 
   bool operator==(const Shape&) const = default;
 };
+
+/// Shape::squeezed, for any number of extents.
+std::vector<size_t> without_ones(std::span<const size_t> extents);
 
 /// A half-open range of bytes or elements.
 struct Range {

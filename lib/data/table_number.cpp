@@ -161,9 +161,7 @@ bool CellNumber::store_real(Scalar scalar, std::byte* to) const {
 bool is_number(std::string_view cell) { return CellNumber().parse(cell); }
 
 void append_cell(std::string& text, Scalar scalar, const std::byte* from) {
-  const std::string cell = to_string(load_value(scalar, from), scalar);
-  text += cell;
-  if (is_real(scalar) && only_digits(std::string_view(cell).substr(cell[0] == '-' ? 1 : 0))) text += ".0";
+  text += to_literal(load_value(scalar, from), scalar);
 }
 
 }  // namespace clpipe::core

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <unordered_map>
 
 #include "base/checked.hpp"
@@ -17,9 +16,9 @@ namespace {
 constexpr std::array<size_t, 6> widths = {1, 2, 3, 4, 8, 16};
 constexpr size_t scalar_count = static_cast<size_t>(Scalar::f64) + 1;
 
-const std::map<std::string, Type, std::less<>>& builtin_types() {
+const std::unordered_map<std::string, Type>& builtin_types() {
   static const auto types = [] {
-    std::map<std::string, Type, std::less<>> table;
+    std::unordered_map<std::string, Type> table;
     for (size_t k = 0; k < scalar_count; ++k) {
       const auto scalar = static_cast<Scalar>(k);
       const std::string_view name = name_of(scalar);
@@ -91,16 +90,15 @@ Type Type::make_struct(std::string name, std::vector<Field> fields) {
 }
 
 std::optional<Type> Type::builtin(std::string_view name) {
-  static const std::unordered_map<std::string_view, Type> by_hash(builtin_types().begin(),
-                                                                  builtin_types().end());
-  const auto found = by_hash.find(name);
-  return found == by_hash.end() ? std::nullopt : std::optional(found->second);
+  const auto found = builtin_types().find(std::string(name));
+  return found == builtin_types().end() ? std::nullopt : std::optional(found->second);
 }
 
 const std::vector<std::string>& Type::builtin_names() {
   static const auto names = [] {
     std::vector<std::string> list;
     for (const auto& [name, type] : builtin_types()) list.push_back(name);
+    std::ranges::sort(list);
     return list;
   }();
   return names;

@@ -128,12 +128,6 @@ class FormulaSource final : public CycleSource {
   const ElementFormula* formula() const override { return formulas().data(); }
 };
 
-std::vector<size_t> without_ones(std::span<const size_t> extents) {
-  std::vector<size_t> kept(extents.begin(), extents.end());
-  std::erase(kept, 1);
-  return kept;
-}
-
 class ListSource final : public CycleSource {
  public:
   ListSource(const DataSpec::List& list, Location where, Scope& scope, DataTarget target)

@@ -164,10 +164,9 @@ std::string TextFormula::evaluate(Context& context) const {
   const Overloaded show{
       [](const std::string& text) { return text; },
       [&](const Formula& formula) {
-        const std::string digits = to_string(formula.evaluate(context), formula.precision());
-        const bool needs_point = compiled_->is_code && formula.kind() == Kind::real &&
-                                 digits.find_first_not_of("-0123456789") == std::string::npos;
-        return needs_point ? digits + ".0" : digits;
+        const Number value = formula.evaluate(context);
+        return compiled_->is_code ? to_literal(value, formula.precision())
+                                  : to_string(value, formula.precision());
       },
       [&](const ShownRegion& region) { return region.show(context); },
   };

@@ -163,13 +163,12 @@ RunResult parse_run(std::istream& stream) {
 }  // namespace
 
 void JsonWriter::put(Number number, Scalar precision) {
-  const std::string digits = to_string(number, precision);
+  const std::string digits = to_literal(number, precision);
   if (number.kind == Kind::real && !std::isfinite(number.as_real())) {
     put_text(digits);
     return;
   }
   text_ += digits;
-  if (number.kind == Kind::real && digits.find_first_of(".e") == std::string::npos) text_ += ".0";
 }
 
 void JsonWriter::put(const CaseResult::Value& value) {
