@@ -4,6 +4,12 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <charconv>
+#include <chrono>
+#include <csignal>
+#include <mutex>
+#include <set>
+#include <system_error>
 
 #include <array>
 #include <atomic>
@@ -14,6 +20,7 @@
 #include <utility>
 
 #include "base/diagnostic.hpp"
+#include "base/digest.hpp"
 #include "base/interruption.hpp"
 #include "base/text.hpp"
 
@@ -38,9 +45,42 @@ int standard_stream_on(const struct stat& file) {
   return -1;
 }
 
-std::function<void(const fs::path&)>& hidden_name_listener() {
-  static std::function<void(const fs::path&)> listener;
-  return listener;
+struct HiddenFileOwner {
+  pid_t process = 0;
+  std::function<void(const fs::path&)> listener;
+};
+
+HiddenFileOwner& hidden_file_owner() {
+  static HiddenFileOwner owner;
+  return owner;
+}
+
+/// How hidden names start among the processes that can see this one's id. Other machines and containers may
+/// share a folder.
+const std::string& hidden_name_prefix() {
+  static const std::string prefix = [] {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    std::error_code unreadable;
+    Digest digest;
+    digest.add_field(host.data());
+    digest.add_field(fs::read_symlink("/proc/self/ns/pid", unreadable).native());
+    return fmt::format(".clpipe-{}-", digest.hex().substr(0, 12));
+  }();
+  return prefix;
+}
+
+bool is_abandoned(const fs::directory_entry& file) {
+  const std::string name = file.path().filename();
+  if (!name.starts_with(".clpipe-") || !name.ends_with(".part")) return false;
+  if (name.starts_with(hidden_name_prefix())) {
+    pid_t owner = 0;
+    std::from_chars(&name[hidden_name_prefix().size()], &name.back(), owner);
+    return kill(owner, 0) != 0 && errno == ESRCH;
+  }
+  // Whether a process on another machine lives cannot be asked.
+  std::error_code gone;
+  return file.last_write_time(gone) < fs::file_time_type::clock::now() - std::chrono::days(7) && !gone;
 }
 
 }  // namespace
@@ -104,9 +144,12 @@ AtomicFile::AtomicFile(fs::path target) : target_(std::move(target)) {
   if (failure) cannot_write(target_, failure);
   // A name that is too long would otherwise show only at the rename.
   if (access(real.c_str(), F_OK) != 0 && errno != ENOENT) cannot_write(target_, last_error());
-  // Process ids repeat across the machines that share a folder, so the name is random too.
-  const fs::path hidden = folder / fmt::format(".clpipe-{}-{:08x}.part", getpid(), std::random_device()());
-  if (hidden_name_listener()) hidden_name_listener()(hidden);
+  remove_abandoned(folder);
+  const HiddenFileOwner& owner = hidden_file_owner();
+  std::random_device random;
+  const fs::path hidden = folder / fmt::format("{}{}-{:08x}{:08x}.part", hidden_name_prefix(),
+                                               owner.listener ? owner.process : getpid(), random(), random());
+  if (owner.listener) owner.listener(hidden);
   descriptor_ = open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) cannot_write(target_, last_error());
   hidden_ = hidden;
@@ -144,8 +187,22 @@ void AtomicFile::commit_staged(const fs::path& staged, const fs::path& target) {
   cannot_write(target, reason);
 }
 
-void AtomicFile::announce_to(std::function<void(const fs::path&)> listener) {
-  hidden_name_listener() = std::move(listener);
+void AtomicFile::discard_staged(const fs::path& staged) {
+  if (!staged.empty()) unlink(staged.c_str());
+}
+
+void AtomicFile::announce_to(pid_t owner, std::function<void(const fs::path&)> listener) {
+  hidden_file_owner() = {owner, std::move(listener)};
+}
+
+void AtomicFile::remove_abandoned(const fs::path& folder) {
+  static std::mutex mutex;
+  static std::set<fs::path> visited;
+  if (const std::lock_guard lock(mutex); !visited.insert(folder).second) return;
+  std::error_code failure;
+  for (fs::directory_iterator each(folder / ".", failure), end; each != end; each.increment(failure)) {
+    if (is_abandoned(*each)) unlink(each->path().c_str());
+  }
 }
 
 void write_file(const fs::path& path, std::string_view text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -38,9 +40,14 @@ class AtomicFile {
   std::filesystem::path stage();
   static void commit_staged(const std::filesystem::path& staged, const std::filesystem::path& target);
 
-  /// `listener` hears each hidden name before that file is made, so that another process can remove it if
-  /// this one is killed. Set it before any thread starts.
-  static void announce_to(std::function<void(const std::filesystem::path&)> listener);
+  static void discard_staged(const std::filesystem::path& staged);
+
+  /// Makes process `owner` answerable for this one's hidden files. `listener` hears each name before that
+  /// file is made, so that the owner can remove it if this process is killed. Call it before any thread
+  /// starts.
+  static void announce_to(pid_t owner, std::function<void(const std::filesystem::path&)> listener);
+  /// Removes the hidden files that a killed process has left in the folder. It looks at each folder once.
+  static void remove_abandoned(const std::filesystem::path& folder);
 
  private:
   std::filesystem::path target_;

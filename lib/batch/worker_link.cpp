@@ -8,7 +8,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <mutex>
+#include <utility>
 
 #include "base/files.hpp"
 #include "execute/runtime.hpp"
@@ -62,8 +64,9 @@ void keep_freed_memory() {
 WorkerLink::WorkerLink(const std::vector<std::string>& words)
     : activity_(tie_to_parent(words)), observer_(*activity_) {
   keep_freed_memory();
-  AtomicFile::announce_to(
-      [](const std::filesystem::path& hidden) { send_to_parent(FrameKind::hidden_file, hidden.native()); });
+  AtomicFile::announce_to(getppid(), [](const std::filesystem::path& hidden) {
+    send_to_parent(FrameKind::hidden_file, hidden.native());
+  });
   try {
     devices_ = list_opencl_devices();
     send_to_parent(FrameKind::devices, pack(devices_));

@@ -3,13 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <string_view>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "bind/launch.hpp"
 #include "bind/preflight.hpp"
+#include "bind/stale_params.hpp"
 #include "bind/variables.hpp"
+#include "bind/weak_checks.hpp"
 #include "expr/foresee.hpp"
 
 namespace clpipe::core {
@@ -37,7 +44,12 @@ class Binder {
     bound_.final_checks = bind_checks(pipeline_.verify);
     bound_.variables = variables_.all_names();
     bound_.uses_random = pipeline_.mentioned.contains("seed");
-    if (!diagnostics_.has_errors() && !pipeline_.broken) warn_of_unused_axes();
+    find_written_buffers();
+    if (pipeline_.xfail) diagnostics_.attempt([&] { bound_.xfail = xfail_reason(declarations_); });
+    if (diagnostics_.has_errors() || pipeline_.broken) return std::move(bound_);
+    warn_of_unused_axes();
+    warn_of_stale_params(bound_, declarations_);
+    if (pipeline_.xfail && pipeline_.xfail->is_bare) warn_if_xfail_is_a_condition(*pipeline_.xfail, scope_);
     return std::move(bound_);
   }
 
@@ -70,6 +82,10 @@ class Binder {
         std::visit([&](const auto& action) { bind_action(action, step); }, spec.action);
         if (!spec.name.empty()) step.label = spec.name;
         step.timed = spec.timed;
+        const bool writes = std::holds_alternative<RunSpec>(spec.action) ||
+                            std::holds_alternative<FillSpec>(spec.action) ||
+                            std::holds_alternative<CopySpec>(spec.action);
+        if (writes && reach_ == Reach::never) bound_.drops_writing_steps = true;
       });
     }
     return steps;
@@ -97,7 +113,11 @@ class Binder {
     step.label = "check " + name;
     bound_.checks.push_back({std::move(name), spec.where});
     if (equals == nullptr) {
-      step.action = CheckStep{index, formula_of(std::get<Expression>(spec.test)), given_name};
+      const Formula condition = formula_of(std::get<Expression>(spec.test));
+      step.action = CheckStep{index, condition, given_name};
+      if (reach_ == Reach::never) return;
+      warn_if_compared_with_itself(condition, scope_);
+      warn_if_not_a_condition(std::get<Expression>(spec.test), scope_);
       return;
     }
     const auto bound_of = [&](const std::optional<Expression>& given) {
@@ -110,6 +130,8 @@ class Binder {
                          bound_of(equals->norm)};
     RegionFormula region(equals->buffer, scope_);
     Data expected(equals->expected, scope_, region.buffer(), declarations_.seed());
+    bound_.reads_files = bound_.reads_files || expected.reads_files();
+    if (reach_ != Reach::never) warn_if_compared_with_itself(*equals, region.buffer(), scope_);
     step.action = CheckStep{
         index,
         CheckStep::Equals{std::move(region), std::move(expected), std::move(bounds[0]), std::move(bounds[1]),
@@ -195,6 +217,7 @@ class Binder {
   void bind_action(const FillSpec& fill, Step& step) {
     RegionFormula region = writable(fill.region);
     Data data(fill.data, scope_, region.buffer(), declarations_.seed());
+    bound_.reads_files = bound_.reads_files || data.reads_files();
     step.action = FillStep{std::move(region), std::move(data)};
     step.label = "fill " + spelling_of(fill.region);
   }
@@ -225,7 +248,10 @@ class Binder {
   void bind_action(const RecordSpec& spec, Step& step) {
     RecordStep record;
     for (const Assignment& each : spec.values) {
-      diagnostics_.attempt([&] { record.values.emplace_back(each.name.text, formula_of(each.value)); });
+      const auto [slot, is_new] = record_slots_.try_emplace(each.name.text, bound_.records.size());
+      if (is_new) bound_.records.push_back(each.name.text);
+      diagnostics_.attempt(
+          [&, slot = slot] { record.items.push_back({slot->second, formula_of(each.value)}); });
     }
     step.action = std::move(record);
     step.label = "record";
@@ -233,7 +259,7 @@ class Binder {
 
   void bind_action(const SaveSpec& save, Step& step) {
     const PathFormula path(save.path, scope_);
-    if (reach_ != Reach::never) saved_.push_back(path);
+    if (reach_ != Reach::never) saved_.add(path, declarations_);
     step.action = SaveStep{RegionFormula(save.region, scope_), path, save.format};
     step.label = "save " + spelling_of(save.region);
   }
@@ -276,10 +302,30 @@ class Binder {
     diagnostics_.attempt([&] { loop.variable = variables_.enter_loop(spec); });
     loop.steps = bind_steps(spec.steps);
     if (spec.until) diagnostics_.attempt([&] { loop.until.emplace(*spec.until, scope_); });
+    if (loop.until && reach_ != Reach::never) warn_if_compared_with_itself(*loop.until, scope_);
     variables_.leave_loop(spec);
     reach_ = outer;
     step.action = std::move(loop);
     step.label = "loop";
+  }
+
+  void find_written_buffers() {
+    std::vector<bool>& written = bound_.written = std::vector<bool>(declarations_.memory().size());
+    const Overloaded note{
+        [&](const LaunchStep& launch) {
+          for (const Argument& argument : launch.arguments) {
+            const auto* memory = std::get_if<Argument::Memory>(&argument.value);
+            if (memory != nullptr && memory->writes) written[memory->region.buffer().id] = true;
+          }
+        },
+        [&](const SwapStep& swap) {
+          for (const size_t id : swap.buffers) written[id] = true;
+        },
+        [&](const FillStep& fill) { written[fill.region.buffer().id] = true; },
+        [&](const CopyStep& copy) { written[copy.to.buffer().id] = true; },
+        [](const auto& /*other*/) {},
+    };
+    for_each_step(bound_.steps, [&](const Step& step) { std::visit(note, step.action); });
   }
 
   void warn_of_unused_axes() {
@@ -304,7 +350,8 @@ class Binder {
   StepScope scope_;
   KernelTable kernels_;
   Reach reach_ = Reach::surely;
-  std::vector<PathFormula> saved_;
+  SavedPaths saved_;
+  std::map<std::string_view, size_t> record_slots_;
   bool has_unbound_launch_ = false;
 };
 
@@ -322,6 +369,12 @@ std::optional<std::string> unmet_requirement(Declarations& declarations) {
     if (!holds) return spelling_of(condition);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> xfail_reason(Declarations& declarations) {
+  const std::optional<XfailSpec>& xfail = declarations.chosen().pipeline->xfail;
+  if (!xfail || (xfail->when && !declarations.evaluate(*xfail->when).is_true())) return std::nullopt;
+  return xfail->reason.text;
 }
 
 std::optional<double> timeout_of(Declarations& declarations) {

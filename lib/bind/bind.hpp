@@ -15,6 +15,9 @@ BoundCase bind_case(Declarations& declarations, ProgramLibrary* library);
 /// The first condition of `requires` that is false, as the user spelled it.
 std::optional<std::string> unmet_requirement(Declarations& declarations);
 
+/// The reason that `xfail` gives, if it applies to this case. A mistake in its condition is thrown.
+std::optional<std::string> xfail_reason(Declarations& declarations);
+
 /// In seconds.
 std::optional<double> timeout_of(Declarations& declarations);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -78,7 +79,13 @@ struct SetStep {
 };
 
 struct RecordStep {
-  std::vector<std::pair<std::string, Formula>> values;
+  struct Item {
+    /// Its place in BoundCase::records.
+    size_t slot = 0;
+    Formula value;
+  };
+
+  std::vector<Item> items;
 };
 
 /// One check. A `verify` step is a group of these.
@@ -168,12 +175,24 @@ struct BoundCase {
   std::vector<Check> checks;
   /// By slot.
   std::vector<std::string> variables;
+  /// The names that `record` steps give values to.
+  std::vector<std::string> records;
   std::vector<Program> programs;
   /// The specs of those that did not build.
   std::vector<ProgramSpec> unbuilt;
   uint64_t builds = 0;
   /// By kernel, the parameters that took the memory or value of their own name.
   std::map<std::string, std::set<std::string>> bound_by_name;
+  /// By BufferSymbol::id: whether some step may write it, or swap it for another.
+  std::vector<bool> written;
+  /// A `run`, `fill` or `copy` is missing from `steps`, since its `when` is false in this case.
+  bool drops_writing_steps = false;
+  /// Some `fill` or check takes its data from a file.
+  bool reads_files = false;
+  /// Why the checks are known to fail in this case, if they are.
+  std::optional<std::string> xfail;
+  /// Likely causes, to be shown if the case fails.
+  std::set<std::string> hints;
   /// Some formula draws random numbers, so the order of fills matters.
   bool uses_random = false;
 };

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string_view>
+#include <utility>
+#include <variant>
 
 #include "base/text.hpp"
 #include "bind/substitution_text.hpp"
@@ -71,6 +74,7 @@ const KernelEntry& KernelTable::find(const Name& name, bool build) {
   if (found == rows_.end()) {
     if (declarations_.chosen().pipeline->lost_declarations) throw Unresolved();
     std::vector<std::string> names;
+    if (!declarations_.may_suggest()) fail_input(name.where, fmt::format("unknown kernel '{}'", name.text));
     for (const auto& [declared, row] : rows_) names.emplace_back(declared);
     fail_input(name.where, fmt::format("unknown kernel '{}'{}", name.text, suggestion(name.text, names)),
                {names.empty() ? "declare it under 'kernels'" : "'kernels' declares " + join(names, ", ")});
@@ -111,6 +115,14 @@ void KernelTable::build(Row& row) {
     throw;
   }
   row.source = row.entry.program->source();
+  for (const Substituted& each : scope.substitutions()) {
+    const auto* constant = std::get_if<Substituted::Constant>(&each.value);
+    if (constant == nullptr || !constant->is_unsigned_in_c || !row.source->mentions(each.name->text))
+      continue;
+    bound_.hints.insert(
+        fmt::format("the constant {0} is a long, where C makes {1:#x} unsigned; for that, write uint({1:#x})",
+                    each.name->text, constant->value.bits));
+  }
   row.entry.signature = &find_entry_point(*row.entry.program, entry, entry_where);
 }
 

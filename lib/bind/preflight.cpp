@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
+#include <variant>
+#include <vector>
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
@@ -28,7 +31,7 @@ bool has_no_items(const LaunchStep& launch, Context& context) {
 
 class Preflight {
  public:
-  Preflight(const Step& step, Declarations& declarations, std::span<const PathFormula> saved)
+  Preflight(const Step& step, Declarations& declarations, const SavedPaths& saved)
       : step_(step), known_(declarations), saved_(saved) {}
 
   void operator()(const LaunchStep& launch) {
@@ -60,7 +63,7 @@ class Preflight {
   }
 
   void operator()(const RecordStep& record) {
-    for (const auto& [name, value] : record.values) try_formula(value);
+    for (const RecordStep::Item& item : record.items) try_formula(item.value);
   }
 
   void operator()(const SaveStep& save) {
@@ -112,13 +115,8 @@ class Preflight {
 
   bool may_be_saved_first(const Data& data) const {
     if (!data.reads_files() || !data.uses().empty()) return false;
-    return std::ranges::any_of(saved_, [&](const PathFormula& path) {
-      if (data.file() == nullptr || !path.uses().empty()) return true;
-      // That step may not run, and then a mistake in its path is none.
-      std::filesystem::path saved;
-      return Diagnostics().attempt([&] { saved = path.evaluate(known_); }) &&
-             real_path(saved) == real_path(data.file()->evaluate(known_).path);
-    });
+    if (saved_.has_unknown || (data.file() == nullptr && !saved_.paths.empty())) return true;
+    return data.file() != nullptr && saved_.paths.contains(real_path(data.file()->evaluate(known_).path));
   }
 
   void try_data(const RegionFormula& target, const Data& data, Purpose purpose) {
@@ -133,12 +131,19 @@ class Preflight {
 
   const Step& step_;
   Declarations& known_;
-  std::span<const PathFormula> saved_;
+  const SavedPaths& saved_;
 };
 
 }  // namespace
 
-void preflight(const Step& step, Declarations& declarations, std::span<const PathFormula> saved) {
+void SavedPaths::add(const PathFormula& path, Declarations& declarations) {
+  has_unknown = has_unknown || !path.uses().empty();
+  if (has_unknown || declarations.device() != nullptr) return;
+  // The step may not run, and then a mistake in its path is none.
+  Diagnostics().attempt([&] { paths.insert(real_path(path.evaluate(declarations))); });
+}
+
+void preflight(const Step& step, Declarations& declarations, const SavedPaths& saved) {
   std::visit(Preflight(step, declarations, saved), step.action);
 }
 

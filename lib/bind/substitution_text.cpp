@@ -4,7 +4,9 @@
 
 #include <cmath>
 #include <limits>
+#include <string>
 #include <utility>
+#include <variant>
 
 namespace clpipe::core {
 namespace {
@@ -49,7 +51,7 @@ std::optional<ProgramSpec::Substitution> substitution_of(const Substituted& subs
   } else if (const auto* text = std::get_if<std::string>(&substituted.value)) {
     if (*text != "false") macro.text = *text == "true" ? "1" : *text;
   } else {
-    const auto& [value, spelled] = std::get<Substituted::Constant>(substituted.value);
+    const auto& [value, spelled, is_unsigned_in_c] = std::get<Substituted::Constant>(substituted.value);
     macro.text = value.kind == Kind::real ? real_literal(value.as_real(), spelled.value_or(Scalar::f64))
                                           : integer_literal(value, spelled);
   }

@@ -3,19 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <variant>
 
 namespace clpipe::core {
 namespace {
-
-/// Calls `visit` for each list of steps directly inside `step`.
-template <class Visit>
-void for_each_body(const StepSpec& step, Visit visit) {
-  if (const auto* group = std::get_if<GroupSpec>(&step.action)) visit(group->steps);
-  if (const auto* loop = std::get_if<LoopSpec>(&step.action)) visit(loop->steps);
-  if (const auto* streams = std::get_if<StreamsSpec>(&step.action)) {
-    for (const StreamsSpec::Stream& stream : streams->streams) visit(stream.steps);
-  }
-}
 
 /// For trying an expression while the kinds of its variables may still change.
 class SilentScope final : public StepScope {
@@ -24,32 +18,73 @@ class SilentScope final : public StepScope {
   void warn(const Location& /*where*/, std::string /*message*/, std::vector<std::string> /*notes*/) override {
   }
   void use_as_real(size_t /*origin*/) override {}
+  std::vector<std::string> names() const override { return {}; }
 };
 
 }  // namespace
 
 Variables::Variables(Declarations& declarations) : declarations_(declarations) {
-  const std::vector<StepSpec>& steps = declarations.chosen().pipeline->steps;
-  declare(steps);
+  std::vector<const LoopSpec*> loops;
+  std::vector<Site> sites;
+  declare(declarations.chosen().pipeline->steps, loops, sites);
   while (origins_.size() < set_.size()) origins_.push_back(declarations.add_origin({}));
-  // Kinds only rise, from boolean towards real, so this ends.
-  for (bool changed = !set_.empty(); changed; names_.resize(set_.size())) {
-    for (const size_t origin : origins_) declarations.origin(origin).formulas.clear();
-    changed = widen(steps);
-  }
+  infer_kinds(sites);
+  for (const Site& site : sites) kind_at(site, origin_of(set_.at(site.assignment->name.text)));
 }
 
-void Variables::declare(const std::vector<StepSpec>& steps) {
+void Variables::declare(const std::vector<StepSpec>& steps, std::vector<const LoopSpec*>& loops,
+                        std::vector<Site>& sites) {
   for (const StepSpec& step : steps) {
-    for_each_body(step, [&](const std::vector<StepSpec>& body) { declare(body); });
+    const auto* loop = std::get_if<LoopSpec>(&step.action);
+    if (loop != nullptr) loops.push_back(loop);
+    for_each_body(step, [&](const std::vector<StepSpec>& body) { declare(body, loops, sites); });
+    if (loop != nullptr) loops.pop_back();
     const auto* set = std::get_if<SetSpec>(&step.action);
     if (set == nullptr) continue;
     for (const Assignment& assignment : set->assignments) {
       const std::string& name = assignment.name.text;
       if (!declarations_.role_of(name).empty()) continue;
       if (set_.try_emplace(name, VariableSymbol{names_.size(), Kind::boolean}).second) names_.push_back(name);
+      sites.push_back({&assignment, loops});
     }
   }
+}
+
+/// An assignment is looked at again when the kind of a variable that it reads has risen. Kinds only rise,
+/// from boolean towards real, so this ends.
+void Variables::infer_kinds(const std::vector<Site>& sites) {
+  std::map<std::string_view, std::vector<size_t>> readers;
+  // Short formulas come first, so that one which reads many variables sees them settled.
+  std::set<std::pair<size_t, size_t>> pending;
+  const auto enqueue = [&](size_t site) {
+    pending.emplace(sites[site].assignment->value.where.length, site);
+  };
+  for (size_t k = 0; k < sites.size(); ++k) {
+    const auto note_read = [&](const Expression& name) { readers[name.text].push_back(k); };
+    for_each_name(sites[k].assignment->value, note_read);
+    for (const LoopSpec* loop : sites[k].loops) {
+      const auto* values = std::get_if<std::vector<Expression>>(&loop->values);
+      if (values == nullptr) continue;
+      for (const Expression& value : *values) for_each_name(value, note_read);
+    }
+    enqueue(k);
+  }
+  while (!pending.empty()) {
+    const Site& site = sites[pending.extract(pending.begin()).value().second];
+    const std::string& name = site.assignment->name.text;
+    const Kind kind = kind_at(site, Scope::no_origin);
+    if (kind <= set_.at(name).kind) continue;
+    set_.at(name).kind = kind;
+    std::ranges::for_each(readers[name], enqueue);
+  }
+}
+
+Kind Variables::kind_at(const Site& site, size_t origin) {
+  for (const LoopSpec* loop : site.loops) Diagnostics().attempt([&] { enter_loop(*loop); });
+  const Kind kind = kind_of_value(site.assignment->value, origin);
+  loops_.clear();
+  names_.resize(set_.size());
+  return kind;
 }
 
 Kind Variables::kind_of_value(const Expression& value, size_t origin) {
@@ -62,27 +97,6 @@ Kind Variables::kind_of_value(const Expression& value, size_t origin) {
     if (origin != Scope::no_origin) declarations_.origin(origin).formulas.push_back(formula);
   });
   return kind;
-}
-
-bool Variables::widen(const std::vector<StepSpec>& steps) {
-  bool changed = false;
-  for (const StepSpec& step : steps) {
-    const auto* loop = std::get_if<LoopSpec>(&step.action);
-    if (loop != nullptr) Diagnostics().attempt([&] { enter_loop(*loop); });
-    for_each_body(step, [&](const std::vector<StepSpec>& body) { changed = widen(body) || changed; });
-    if (loop != nullptr) leave_loop(*loop);
-    const auto* set = std::get_if<SetSpec>(&step.action);
-    if (set == nullptr) continue;
-    for (const Assignment& assignment : set->assignments) {
-      const auto found = set_.find(assignment.name.text);
-      if (found == set_.end()) continue;
-      const Kind kind = kind_of_value(assignment.value, origin_of(found->second));
-      if (kind <= found->second.kind) continue;
-      found->second.kind = kind;
-      changed = true;
-    }
-  }
-  return changed;
 }
 
 std::optional<VariableSymbol> Variables::find(std::string_view name) const {
@@ -153,6 +167,7 @@ size_t StepScope::origin_of(std::string_view name) {
 }
 
 std::vector<std::string> StepScope::names() const {
+  if (!declarations_.may_suggest()) return {};
   std::vector<std::string> all = declarations_.names();
   for (std::string& name : variables_.visible_names()) all.push_back(std::move(name));
   return all;

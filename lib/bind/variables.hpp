@@ -3,6 +3,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "expand/declarations.hpp"
@@ -31,8 +33,16 @@ class Variables {
   void leave_loop(const LoopSpec& loop);
 
  private:
-  void declare(const std::vector<StepSpec>& steps);
-  bool widen(const std::vector<StepSpec>& steps);
+  /// One assignment of a `set` step, and the loops around it.
+  struct Site {
+    const Assignment* assignment = nullptr;
+    std::vector<const LoopSpec*> loops;
+  };
+
+  void declare(const std::vector<StepSpec>& steps, std::vector<const LoopSpec*>& loops,
+               std::vector<Site>& sites);
+  void infer_kinds(const std::vector<Site>& sites);
+  Kind kind_at(const Site& site, size_t origin);
   /// Keeps the formula under `origin`, if there is one.
   Kind kind_of_value(const Expression& value, size_t origin = Scope::no_origin);
 

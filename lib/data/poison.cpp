@@ -1,6 +1,7 @@
 #include "data/poison.hpp"
 
 #include <cstring>
+#include <optional>
 
 #include "data/convert.hpp"
 #include "data/marks.hpp"
@@ -31,8 +32,15 @@ std::vector<std::byte> Poison::element(const Type& type, size_t buffer) {
     const uint64_t bits = low_bytes(integer_poison(buffer + salt_), size);
     std::memcpy(&bytes[slot.offset], &bits, size);
     given_.emplace(size, bits);
+    buffers_.insert(buffer);
   }
   return bytes;
+}
+
+std::optional<Number> Poison::integer(Scalar scalar, size_t buffer) const {
+  if (!buffers_.contains(buffer)) return std::nullopt;
+  const uint64_t bits = integer_poison(buffer + salt_);
+  return load_value(scalar, reinterpret_cast<const std::byte*>(&bits));
 }
 
 bool Poison::matches(Number value, Scalar scalar) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -20,12 +21,16 @@ class Poison {
 
   /// One element of the buffer numbered `buffer`.
   std::vector<std::byte> element(const Type& type, size_t buffer);
+  /// What an integer of that buffer holds; empty if `element` has not been asked for the buffer.
+  std::optional<Number> integer(Scalar scalar, size_t buffer) const;
+
   /// Whether the value is a marked NaN, or an integer that `element` has given out.
   bool matches(Number value, Scalar scalar) const;
   bool has_given_integers() const { return !given_.empty(); }
 
  private:
   size_t salt_;
+  std::set<size_t> buffers_;
   std::set<std::pair<size_t, uint64_t>> given_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
@@ -79,7 +80,8 @@ Type Type::make_struct(std::string name, std::vector<Field> fields) {
       const std::string path = "." + field.name + (field.count ? fmt::format("[{}]", k) : "");
       for (const Slot& slot : field.type.slots()) {
         const size_t offset = field.offset + k * field.type.size() + slot.offset;
-        layout->slots.push_back({offset, slot.scalar, slot.lane, path + slot.path});
+        layout->slots.push_back(
+            {offset, slot.scalar, field.type.is_scalar() ? k : slot.lane, path + slot.path});
       }
     }
   }

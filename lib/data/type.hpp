@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,7 +18,7 @@ struct Field;
 struct Slot {
   size_t offset = 0;
   Scalar scalar = Scalar::f32;
-  /// Its component within the vector that holds it.
+  /// Its place in the vector, or the array of scalars, that holds it.
   size_t lane = 0;
   /// What follows the element to name it: ``, `.x`, `.sa`, `.pos.z`, `.links[2]`.
   std::string path;

@@ -5,34 +5,28 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <numeric>
+#include <variant>
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
 #include "execute/device_formulas.hpp"
-#include "execute/save.hpp"
 #include "verify/summary.hpp"
 
 namespace clpipe::core {
 
 CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound)
-    : workspace_(workspace), bound_(bound) {
+    : workspace_(workspace), bound_(bound), golden_files_(workspace) {
   reset();
 }
 
-CheckRunner::~CheckRunner() { discard_staged(); }
-
-void CheckRunner::discard_staged() {
-  for (const WrittenFile& file : take_staged()) remove_staged(file);
-}
-
 void CheckRunner::reset() {
-  discard_staged();
+  golden_files_.discard();
   results_.clear();
   for (const BoundCase::Check& check : bound_.checks)
     results_.push_back({check.name, check.where.path(), check.where.line()});
   has_looked_ = false;
-  staged_poison_ = false;
   fresh_saves_.clear();
 }
 
@@ -61,17 +55,23 @@ void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
   if (check.name) result.name = check.name->evaluate(workspace_);
   // A check that an error cuts short must not stand as passed, even if an earlier pass did.
   result.status = Status::skipped;
+  workspace_.taint().begin();
   std::visit(Overloaded{[&](const CheckStep::Equals& equals) { test_equals(equals, result); },
                         [&](const Formula& condition) { test_assert(condition, result); }},
              check.test);
   result.status = result.explanation.empty() ? Status::passed : Status::failed;
-  if (result.status == Status::failed) result.pass = pass();
+  if (result.status == Status::failed) {
+    result.pass = pass();
+  } else {
+    workspace_.taint().warn_if_tainted(bound_.checks[check.index].where, "this check");
+  }
 }
 
 void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
   Verdict verdict = condition.judge(workspace_, true);
   has_looked_ = has_looked_ || verdict.looked;
   if (verdict.holds) {
+    if (condition.tests_for_poison()) return;
     for (const BufferRef buffer : condition.uses().buffers) {
       Storage& storage = workspace_.storage(buffer);
       if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
@@ -93,9 +93,13 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
   const Tolerance tolerance = evaluate_tolerance(check, workspace_);
   result.elements = region.count();
   has_looked_ = has_looked_ || (region.count() > 0 && !check.expected.slots().empty());
-  if (workspace_.options().update && check.expected.file() != nullptr) {
-    update_golden(check, region, result);
-    return;
+  workspace_.taint().read_region(workspace_.storage(check.region), region);
+  if (const FileFormula* file = check.expected.file(); file != nullptr && file->may_be_updated()) {
+    AtomicFile::remove_abandoned(file->evaluate(workspace_).path.parent_path());
+    if (workspace_.options().update) {
+      if (auto refusal = golden_files_.stage(check, region)) result.explanation = {std::move(*refusal)};
+      return;
+    }
   }
   warn_if_just_saved(check, region);
   // This comes first, since opening a formula brings the buffers that it reads to the host.
@@ -121,7 +125,8 @@ void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& re
                                     const Location& where) {
   // Fewer bytes than these match by chance too often.
   constexpr size_t fewest_bytes = 4;
-  if (region.count() == 0) return;
+  size_t& written_at = written_at_[{where.offset, buffer.id}];
+  if (region.count() == 0 || written_at == warned) return;
   const Type& type = buffer.type;
   size_t integer_bytes = 0;
   for (const size_t index : slots) {
@@ -129,55 +134,23 @@ void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& re
     const size_t size = size_of(slot.scalar);
     const std::byte* first = data + region.first * type.size() + slot.offset;
     if (!workspace_.poison().matches(load_value(slot.scalar, first), slot.scalar)) return;
-    for (size_t position = 1; position < region.count(); ++position) {
-      if (std::memcmp(data + region.index(position) * type.size() + slot.offset, first, size) != 0) return;
-    }
     if (!is_real(slot.scalar)) integer_bytes += region.count() * size;
   }
   if (integer_bytes < fewest_bytes) return;
+  for (size_t k = 0, start = written_at; k < region.count(); ++k) {
+    written_at = (start + k) % region.count();
+    const std::byte* element = data + region.index(written_at) * type.size();
+    const auto differs_from_first = [&](size_t index) {
+      const Slot& slot = type.slots()[index];
+      return std::memcmp(element + slot.offset, data + region.first * type.size() + slot.offset,
+                         size_of(slot.scalar)) != 0;
+    };
+    if (std::ranges::any_of(slots, differs_from_first)) return;
+  }
+  written_at = warned;
   workspace_.warn(
       where, fmt::format("this check passes, but all that it reads of '{}' looks unwritten", buffer.name),
-      {});
-}
-
-void CheckRunner::update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result) {
-  const FileRequest file = check.expected.file()->evaluate(workspace_);
-  const std::string refusal = fmt::format("--update will not write '{}'", file.path.string());
-  if (workspace_.declarations().chosen().pipeline->xfail) {
-    fail_input(file.where, refusal + ": the case is marked 'xfail', so its results are known to be wrong");
-  }
-  if (file.offset || file.count) fail_input(file.where, refusal + ": the check names only a part of it");
-
-  const BufferSymbol& buffer = check.region.buffer();
-  const HostView actual = check.region.read(workspace_, region);
-  for (size_t position = 0; position < region.count(); ++position) {
-    const size_t index = region.index(position);
-    for (const Slot& slot : buffer.type.slots()) {
-      const Number value = load_value(slot.scalar, actual.data + index * buffer.type.size() + slot.offset);
-      const bool unwritten = workspace_.poison().matches(value, slot.scalar);
-      staged_poison_ = staged_poison_ || unwritten;
-      if (!std::isnan(value.as_real()) || (check.nan_equal && !unwritten)) continue;
-      const auto earlier = std::ranges::find(staged_, real_path(file.path).native(), &WrittenFile::path);
-      if (earlier != staged_.end()) {
-        remove_staged(*earlier);
-        staged_.erase(earlier);
-      }
-      result.explanation = {
-          fmt::format("{}: {} {}", refusal, element_name(buffer.name, buffer.shape, index, slot),
-                      unwritten ? "looks unwritten" : "is NaN, and the check does not say 'nan: equal'")};
-      return;
-    }
-  }
-
-  WrittenFile written = write_region(workspace_, check.region, region, file.path, file.format, true);
-  const auto earlier = std::ranges::find(staged_, written.path, &WrittenFile::path);
-  if (earlier == staged_.end()) {
-    staged_.push_back(std::move(written));
-    return;
-  }
-  remove_staged(written);
-  if (earlier->digest != written.digest)
-    fail_input(file.where, refusal + ": this case checks it against different values");
+      {"if that is what it tests, say so with unwritten(...)"});
 }
 
 }  // namespace clpipe::core

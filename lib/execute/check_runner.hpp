@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "execute/golden_update.hpp"
 #include "execute/workspace.hpp"
 #include "result/result.hpp"
 
@@ -15,9 +17,6 @@ namespace clpipe::core {
 class CheckRunner {
  public:
   CheckRunner(Workspace& workspace, const BoundCase& bound);
-  CheckRunner(const CheckRunner&) = delete;
-  /// Removes the golden files that nobody took.
-  ~CheckRunner();
 
   /// `pass()` describes the loops around the step.
   void run(const CheckStep& check, FunctionRef<std::string()> pass);
@@ -34,30 +33,27 @@ class CheckRunner {
   /// Some check looked at something.
   bool has_looked() const { return has_looked_; }
 
-  /// The golden files that `--update` has staged.
-  const std::vector<WrittenFile>& staged() const { return staged_; }
-  std::vector<WrittenFile> take_staged() { return std::exchange(staged_, {}); }
-  /// A staged file holds an integer equal to poison, which a kernel may or may not have written.
-  bool staged_poison() const { return staged_poison_; }
+  GoldenUpdate& golden_files() { return golden_files_; }
 
  private:
   void test_equals(const CheckStep::Equals& check, CheckResult& result);
   void test_assert(const Formula& condition, CheckResult& result);
-  void update_golden(const CheckStep::Equals& check, const Region& region, CheckResult& result);
   /// Integer poison is a valid value, so it can pass a check; that earns a warning.
   void warn_if_unwritten(const BufferSymbol& buffer, const Region& region, std::span<const size_t> slots,
                          const std::byte* data, const Location& where);
   void warn_if_just_saved(const CheckStep::Equals& check, const Region& region);
-  void discard_staged();
 
   Workspace& workspace_;
   const BoundCase& bound_;
   std::vector<CheckResult> results_;
-  std::vector<WrittenFile> staged_;
+  GoldenUpdate golden_files_;
+  /// By a check's offset in its file and a buffer's id: the position at which the buffer was last found to be
+  /// written, or `warned`. A check in a loop looks there first.
+  std::map<std::pair<uint32_t, size_t>, size_t> written_at_;
+  static constexpr size_t warned = SIZE_MAX;
   /// The buffer and the region that each path holds.
   std::map<std::string, std::pair<size_t, Region>> fresh_saves_;
   bool has_looked_ = false;
-  bool staged_poison_ = false;
 };
 
 }  // namespace clpipe::core

@@ -1,5 +1,7 @@
 #include "execute/device_formulas.hpp"
 
+#include <algorithm>
+
 namespace clpipe::core {
 namespace {
 
@@ -46,9 +48,10 @@ class Site final : public OffloadSite {
 
 bool is_suitable(Workspace& workspace, BufferRef buffer, const Data& data, const Region& region) {
   const RunOptions& options = workspace.options();
-  return !options.host_checks && !options.sanitize && data.formula() != nullptr && region.count() > 0 &&
-         region.is_contiguous() && workspace.plan().memory[buffer.id].on_device &&
-         !workspace.storage(buffer).spec().image;
+  const auto is_tainted = [&](BufferRef read) { return workspace.taint().watches(read); };
+  return !options.host_checks && !options.sanitize && std::ranges::none_of(data.uses().buffers, is_tainted) &&
+         data.formula() != nullptr && region.count() > 0 && region.is_contiguous() &&
+         workspace.plan().memory[buffer.id].on_device && !workspace.storage(buffer).spec().image;
 }
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "bind/step_values.hpp"
 #include "data/elements.hpp"
@@ -66,8 +69,8 @@ void fill_through_copy(Storage& storage, const DataReader& reader, const Region&
   copy_on_host(values.get(), Region::whole(region.shape), storage, region);
 }
 
-void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
-                 bool feeds) {
+void write_data(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
+                bool feeds) {
   const std::vector<BufferRef>& read = data.uses().buffers;
   const bool reads_itself = std::ranges::find(read, BufferRef{buffer}) != read.end();
   // This comes first, since opening a formula brings the buffers that it reads to the host.
@@ -93,6 +96,14 @@ void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Re
     std::byte* const host = sets_all_bytes ? storage.overwrite(bytes) : storage.modify(bytes);
     read_in_shares(*reader, {0, region.count()}, size, host + bytes.begin);
   }
+}
+
+void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
+                 bool feeds) {
+  TaintTracker& taint = workspace.taint();
+  taint.begin();
+  write_data(workspace, buffer, data, region, draw, feeds);
+  taint.assign_region(workspace.storage({buffer}), region);
 }
 
 void copy_region(Workspace& workspace, Storage& from, const Region& from_region, Storage& to,
@@ -156,6 +167,7 @@ void run_copy(Workspace& workspace, const CopyStep& step, bool feeds) {
   const size_t buffer = step.to.buffer().id;
   Storage& source = workspace.storage(step.from);
   Storage& target = workspace.storage(step.to);
+  workspace.taint().copy(source, from, target, to);
   if (step.from.is_sorted()) {
     copy_on_host(step.from.read(workspace, from).data, from, target, to);
   } else {

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <exception>
+#include <filesystem>
 #include <new>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -141,7 +144,7 @@ std::vector<KernelTime> Instance::kernel_times() const {
 
 Instance::PoisonRisk Instance::poison_risk() const {
   if (!running_ || !running_->workspace.poison().has_given_integers()) return PoisonRisk::none;
-  return running_->steps.checks().staged_poison() ? PoisonRisk::seen : PoisonRisk::possible;
+  return running_->steps.checks().golden_files().holds_poison() ? PoisonRisk::seen : PoisonRisk::possible;
 }
 
 Workspace* Instance::workspace() { return running_ ? &running_->workspace : nullptr; }
@@ -152,7 +155,10 @@ CaseResult Instance::result() {
   result.seconds = seconds_;
   result.counts.builds = bound_.builds;
   Diagnostics all = diagnostics_;
-  if (failure_) all.add(*failure_);
+  if (std::optional<Diagnostic> failure = failure_) {
+    failure->notes.insert(failure->notes.end(), bound_.hints.begin(), bound_.hints.end());
+    all.add(*failure);
+  }
   if (running_) {
     const StepRunner::Yield& yield = running_->steps.yield();
     const Queues::Counts& moved = running_->queues.counts();
@@ -162,6 +168,12 @@ CaseResult Instance::result() {
     result.checks = running_->steps.checks().results();
     result.records = yield.records;
     result.written = yield.saved;
+    for (size_t id = 0; id < yield.launched.size(); ++id) {
+      if (!yield.launched[id]) continue;
+      const Step& step = *plan_.steps[id].step;
+      result.launch_tallies.push_back(
+          {id, step.where.offset, step.where.length, step.label, *yield.launched[id]});
+    }
     for (const Diagnostic& finding : yield.findings) all.add(finding);
     for (const std::filesystem::path& input : running_->workspace.inputs())
       result.inputs.push_back(real_path(input));
@@ -170,8 +182,8 @@ CaseResult Instance::result() {
   for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
   judge(result);
   if (options_.strict) fail_on_warning(result);
-  if (running_ && !all.has_errors()) {
-    for (WrittenFile& file : running_->steps.checks().take_staged())
+  if (result.status == Status::passed) {
+    for (WrittenFile& file : running_->steps.checks().golden_files().take())
       result.written.push_back(std::move(file));
   }
   return result;
@@ -199,8 +211,11 @@ void Instance::judge(CaseResult& result) const {
       kernels.push_back(kernel + ": " + join({names.begin(), names.end()}, ", "));
     first_failed->explanation.push_back("arguments bound by their own names: " + join(kernels, "; "));
   }
+  if (first_failed != result.checks.end())
+    first_failed->explanation.insert(first_failed->explanation.end(), bound_.hints.begin(),
+                                     bound_.hints.end());
   const auto failed = std::ranges::count(result.checks, Status::failed, &CheckResult::status);
-  const std::optional<std::string>& xfail = case_.pipeline->xfail;
+  const std::optional<std::string>& xfail = bound_.xfail;
   if (!running_->steps.yield().findings.empty()) return conclude(Status::failed, error->text);
   if (!xfail && failure_) return conclude(Status::failed, failure_->message);
   if (!xfail && failed > 0)

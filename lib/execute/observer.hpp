@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/source.hpp"
+#include "data/number.hpp"
 
 namespace clpipe::core {
 
@@ -37,6 +38,8 @@ class Observer {
   virtual void on_pass(uint64_t /*done*/, uint64_t /*passes*/) {}
   /// The host is about to wait for the last of the steps, and has time to spare. This must not throw.
   virtual void on_idle() {}
+  /// A `record` step has given a value. `index` counts the names from 0, in the order of their first values.
+  virtual void on_record(size_t /*index*/, std::string_view /*name*/, Number /*value*/) {}
   /// A line, without its end. Kernels that came before it and can print have finished.
   virtual void on_print(std::string_view /*line*/) {}
 };

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
 
+#include "base/files.hpp"
 #include "execute/instance.hpp"
-#include "execute/save.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -24,7 +27,7 @@ CaseResult run_once(const Case& chosen, Runtime& runtime, const RunOptions& opti
 }
 
 void drop_staged(CaseResult& result) {
-  for (const WrittenFile& file : result.written) remove_staged(file);
+  for (const WrittenFile& file : result.written) AtomicFile::discard_staged(file.staged);
   std::erase_if(result.written, is_staged);
 }
 
@@ -46,7 +49,7 @@ class QuietObserver final : public Observer {
 std::optional<std::string> file_that_changes(CaseResult& first, const Case& chosen, Runtime& runtime,
                                              RunOptions options, Observer& observer) {
   QuietObserver quiet(observer);
-  options.skips_saves = true;
+  options.private_saves = true;
   CaseResult again = run_once(chosen, runtime, options, quiet);
   const auto changed = std::ranges::find_if(first.written, [&](const WrittenFile& file) {
     return is_staged(file) && std::ranges::none_of(again.written, [&](const WrittenFile& other) {

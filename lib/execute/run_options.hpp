@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 namespace clpipe::core {
 
@@ -16,8 +17,10 @@ struct RunOptions {
   bool trace = false;
   /// Steps marked `timed: false` are waited for, and left out of Instance::timed_seconds.
   bool timing = false;
-  /// For a repetition: `save` steps do nothing.
-  bool skips_saves = false;
+  /// For a repetition: `save` steps replace no file, and only later steps of the case see what they write.
+  bool private_saves = false;
+  /// For `--mutate`: the Step::id of a `run` step to leave out.
+  std::optional<size_t> left_out;
   /// Kernels are timed on the device, for Instance::kernel_times. This slows launches down.
   bool profile = false;
   /// Another value gives integer memory other poison.

@@ -1,6 +1,9 @@
 #include "execute/save.hpp"
 
 #include <algorithm>
+#include <span>
+#include <system_error>
+#include <vector>
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
@@ -36,11 +39,6 @@ void give_chunks(Workspace& workspace, const RegionFormula& source, const Region
 }
 
 }  // namespace
-
-void remove_staged(const WrittenFile& file) {
-  std::error_code ignored;
-  if (is_staged(file)) std::filesystem::remove(file.staged, ignored);
-}
 
 WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
                          const std::filesystem::path& path, FileFormat format, bool stage) {

@@ -11,7 +11,4 @@ namespace clpipe::core {
 WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
                          const std::filesystem::path& path, FileFormat format, bool stage);
 
-/// Removes the hidden file of one that is staged.
-void remove_staged(const WrittenFile& file);
-
 }  // namespace clpipe::core

@@ -3,7 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <variant>
 
+#include "base/files.hpp"
 #include "execute/fill.hpp"
 #include "execute/save.hpp"
 
@@ -24,6 +29,7 @@ StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& o
       checks_(workspace, bound),
       infos_(bound.step_count),
       launchers_(bound.step_count) {
+  reset();
   if (workspace.options().sanitize) sanitizer_.emplace(workspace);
   for (const Plan::Entry& entry : workspace.plan().steps) {
     if (entry.step != nullptr) infos_[entry.step->id] = {entry.step->label, entry.step->where};
@@ -38,6 +44,9 @@ StepRunner::~StepRunner() {
 void StepRunner::reset() {
   checks_.reset();
   yield_ = {};
+  yield_.launched.resize(bound_.step_count);
+  record_places_.assign(bound_.records.size(), std::nullopt);
+  saved_places_.clear();
 }
 
 void StepRunner::run(const std::vector<Step>& steps, std::span<const Step> checks_to_come) {
@@ -102,8 +111,11 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                    run_fill(workspace_, fill, entry.feeds);
                  },
                  [&](const SetStep& set) {
-                   for (const auto& [variable, value] : set.items)
+                   for (const auto& [variable, value] : set.items) {
+                     workspace_.taint().begin();
                      workspace_.assign(variable, value.evaluate_warily(workspace_), value.where());
+                     workspace_.taint().assign_variable(variable.slot);
+                   }
                  },
                  [&](const CheckStep& check) { checks_.run(check, [&] { return walker_.pass_of(step); }); },
                  [&](const RecordStep& values) { record(values); },
@@ -116,15 +128,23 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
 }
 
 void StepRunner::launch(const Step& step, const LaunchStep& launch, bool feeds) {
+  if (workspace_.options().left_out == step.id) return;
   observer_.on_launch(infos_[step.id]);
   std::unique_ptr<Launcher>& launcher = launchers_[step.id];
   if (!launcher) launcher = std::make_unique<Launcher>(launch, workspace_, feeds);
   if (!launcher->prepare()) {
     ++yield_.empty_launches;
+    yield_.launched[step.id] = yield_.launched[step.id].value_or(false);
     return;
   }
   last_launch_ = &step;
   ++yield_.launches;
+  yield_.launched[step.id] = true;
+  if (TaintTracker& taint = workspace_.taint(); taint.has_tainted_memory()) {
+    for (const Launcher::Binding& binding : launcher->bindings()) {
+      if (binding.writes) taint.clear(*binding.storage);
+    }
+  }
   sanitizer_ ? sanitize(step, launch, *launcher) : launcher->submit();
 }
 
@@ -146,16 +166,29 @@ void StepRunner::sanitize(const Step& step, const LaunchStep& launch, Launcher& 
 }
 
 void StepRunner::record(const RecordStep& record) {
-  for (const auto& [name, formula] : record.values) {
+  for (const auto& [slot, formula] : record.items) {
     const Number value = formula.evaluate(workspace_);
-    auto kept = std::ranges::find(yield_.records, name, &std::pair<std::string, Number>::first);
-    if (kept == yield_.records.end()) kept = yield_.records.emplace(kept, name, value);
-    kept->second = value;
+    std::optional<size_t>& place = record_places_[slot];
+    if (!place) {
+      place = yield_.records.size();
+      yield_.records.emplace_back(bound_.records[slot], value);
+    }
+    yield_.records[*place].second = value;
+    observer_.on_record(*place, bound_.records[slot], value);
   }
 }
 
+void StepRunner::save_privately(const SaveStep& save) {
+  if (!bound_.reads_files || workspace_.options().timing) return;
+  const std::filesystem::path path = save.path.evaluate(workspace_);
+  const WrittenFile written = write_region(workspace_, save.region, save.region.evaluate(workspace_),
+                                           std::filesystem::temp_directory_path() / path.filename(),
+                                           save.format.value_or(format_of(path)), true);
+  workspace_.redirect(real_path(path), written.staged);
+}
+
 void StepRunner::save(const SaveStep& save) {
-  if (workspace_.options().skips_saves) return;
+  if (workspace_.options().private_saves) return save_privately(save);
   const std::filesystem::path path = save.path.evaluate(workspace_);
   const Region region = save.region.evaluate(workspace_);
   WrittenFile written =
@@ -165,8 +198,9 @@ void StepRunner::save(const SaveStep& save) {
   } else {
     checks_.note_saved(written.path, save.region.buffer(), region);
   }
-  std::erase_if(yield_.saved, [&](const WrittenFile& earlier) { return earlier.path == written.path; });
-  yield_.saved.push_back(std::move(written));
+  const size_t place = saved_places_.try_emplace(written.path, yield_.saved.size()).first->second;
+  yield_.saved.resize(saved_places_.size());
+  yield_.saved[place] = std::move(written);
 }
 
 void StepRunner::print(const PrintStep& print) {

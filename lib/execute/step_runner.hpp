@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "execute/check_runner.hpp"
@@ -24,6 +28,8 @@ class StepRunner final : private LeafRunner {
     double untimed_seconds = 0;
     std::vector<std::pair<std::string, Number>> records;
     std::vector<WrittenFile> saved;
+    /// By Step::id: empty for a step that did not come round, else whether it ever had work-items.
+    std::vector<std::optional<bool>> launched;
     /// Of the sanitizer.
     std::vector<Diagnostic> findings;
   };
@@ -48,6 +54,7 @@ class StepRunner final : private LeafRunner {
   void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);
   void record(const RecordStep& record);
   void save(const SaveStep& save);
+  void save_privately(const SaveStep& save);
   void print(const PrintStep& print);
   void set_timed(bool timed);
 
@@ -61,6 +68,9 @@ class StepRunner final : private LeafRunner {
   /// Both by Step::id.
   std::vector<StepInfo> infos_;
   std::vector<std::unique_ptr<Launcher>> launchers_;
+  /// Places in Yield::records by RecordStep::Item::slot, and in Yield::saved by path.
+  std::vector<std::optional<size_t>> record_places_;
+  std::map<std::string, size_t> saved_places_;
   const Step* last_launch_ = nullptr;
   std::optional<bool> kernels_print_;
   std::optional<Stopwatch> untimed_;

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
+#include <variant>
 
 #include "base/text.hpp"
 
@@ -147,7 +150,9 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
 }
 
 bool Walker::has_converged(const Step& step, const LoopStep& loop, bool is_last_pass) {
+  workspace_.taint().begin();
   Verdict verdict = at_step(step, [&] { return loop.until->judge(workspace_, is_last_pass); });
+  if (verdict.holds) workspace_.taint().warn_if_tainted(loop.until->where(), "'until'");
   if (verdict.holds || (!is_last_pass && !verdict.met_nan)) return verdict.holds;
   const uint64_t passes = progress_[step.id].pass + 1;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
 #include "base/checked.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace clpipe::core {
@@ -45,6 +48,7 @@ Workspace::Workspace(Declarations& declarations, const BoundCase& bound, const P
       fail_run(decl.name.where, fmt::format("with '{}' the memory comes to {}, but {} has {}", buffer.name,
                                             byte_size(total), device.name, byte_size(device.global_memory)));
     }
+    first_names_[&added] = id;
     return &added;
   };
   for (size_t id = 0; id < memory.size(); ++id) add_storage(id);
@@ -54,14 +58,21 @@ Workspace::Workspace(Declarations& declarations, const BoundCase& bound, const P
   reset();
 }
 
+Workspace::~Workspace() {
+  for (const auto& [path, hidden] : redirected_) AtomicFile::discard_staged(hidden);
+}
+
 void Workspace::reset() {
+  for (const auto& [path, hidden] : std::exchange(redirected_, {})) AtomicFile::discard_staged(hidden);
   for (size_t id = 0; id < named_.size(); ++id) named_[id] = &storages_[id];
   variables_.assign(bound_.variables.size(), std::nullopt);
   draws_.assign(named_.size(), 0);
   has_snapshots_ = false;
+  taint_.reset();
 }
 
 Number Workspace::variable(size_t slot, const Location& where) {
+  taint_.read_variable(slot);
   if (const std::optional<Number>& value = variables_[slot]) return *value;
   fail_input(where,
              fmt::format("'{}' is read before any 'set' step has given it a value", bound_.variables[slot]));
@@ -89,6 +100,19 @@ void Workspace::warn(const Location& where, std::string message, std::vector<std
   declarations_.warn(where, std::move(message), std::move(notes));
 }
 
+std::optional<Number> Workspace::integer_poison(BufferRef buffer, Scalar scalar) {
+  return poison_.integer(scalar, first_names_.at(&storage(buffer)));
+}
+
+void Workspace::redirect(const std::string& path, std::filesystem::path hidden) {
+  AtomicFile::discard_staged(std::exchange(redirected_[path], std::move(hidden)));
+}
+
+std::filesystem::path Workspace::file_to_read(std::filesystem::path path) {
+  const auto found = redirected_.empty() ? redirected_.end() : redirected_.find(real_path(path));
+  return found == redirected_.end() ? std::move(path) : found->second;
+}
+
 void Workspace::rotate(const std::vector<size_t>& buffers) {
   for (size_t k = 1; k < buffers.size(); ++k) std::swap(named_[buffers[k - 1]], named_[buffers[k]]);
 }
@@ -97,9 +121,7 @@ void Workspace::note_inputs(const DataReader& reader) {
   if (!options_.update) return;
   std::vector<std::filesystem::path> files;
   reader.list_files(files);
-  for (std::filesystem::path& file : files) {
-    if (std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(std::move(file));
-  }
+  inputs_.insert(files.begin(), files.end());
 }
 
 }  // namespace clpipe::core

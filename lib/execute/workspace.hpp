@@ -1,13 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "data/poison.hpp"
 #include "execute/run_options.hpp"
 #include "execute/runtime.hpp"
+#include "execute/taint.hpp"
 #include "expand/declarations.hpp"
 #include "memory/storage.hpp"
 #include "schedule/plan.hpp"
@@ -21,9 +26,15 @@ class Workspace final : public Context {
   Workspace(Declarations& declarations, const BoundCase& bound, const Plan& plan, Runtime& runtime,
             Queues& queues, const RunOptions& options);
 
+  Workspace(const Workspace&) = delete;
+  ~Workspace() override;
+
   Number variable(size_t slot, const Location& where) override;
   const std::byte* read(BufferRef buffer, Range elements) override;
   void warn(const Location& where, std::string message, std::vector<std::string> notes) override;
+  std::optional<Number> integer_poison(BufferRef buffer, Scalar scalar) override;
+  UnwrittenListener* unwritten_listener() override { return &taint_; }
+  std::filesystem::path file_to_read(std::filesystem::path path) override;
 
   Storage& storage(BufferRef buffer) {
     return buffer.initial && has_snapshots_ ? *snapshots_[buffer.id] : *named_[buffer.id];
@@ -45,16 +56,21 @@ class Workspace final : public Context {
   void use_snapshots() { has_snapshots_ = true; }
   /// With this on, reads look at the device's copy even of what kernels were only to read.
   void set_wary(bool wary) { wary_ = wary; }
+  /// Under RunOptions::private_saves, later steps read `hidden` in place of the file at the real path `path`.
+  void redirect(const std::string& path, std::filesystem::path hidden);
+
   /// Keeps the paths of the files that `reader` reads, under `--update`.
   void note_inputs(const DataReader& reader);
 
   Declarations& declarations() { return declarations_; }
+  const BoundCase& bound() const { return bound_; }
+  TaintTracker& taint() { return taint_; }
   const Plan& plan() const { return plan_; }
   Runtime& runtime() { return runtime_; }
   Queues& queues() { return queues_; }
   const RunOptions& options() const { return options_; }
   Poison& poison() { return poison_; }
-  const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
+  const std::set<std::filesystem::path>& inputs() const { return inputs_; }
 
  private:
   Declarations& declarations_;
@@ -67,11 +83,15 @@ class Workspace final : public Context {
 
   /// First one for each buffer, then the snapshots.
   std::deque<Storage> storages_;
+  /// The id of the buffer that each storage was made for.
+  std::map<const Storage*, size_t> first_names_;
   std::vector<Storage*> named_;
   std::vector<Storage*> snapshots_;
   std::vector<std::optional<Number>> variables_;
   std::vector<uint64_t> draws_;
-  std::vector<std::filesystem::path> inputs_;
+  std::set<std::filesystem::path> inputs_;
+  std::map<std::string, std::filesystem::path> redirected_;
+  TaintTracker taint_{*this};
   bool has_snapshots_ = false;
   bool wary_ = false;
 };

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
+#include <utility>
+#include <variant>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -168,7 +171,7 @@ std::filesystem::path PathFormula::evaluate(Context& context) const {
 }
 
 FileFormula::FileFormula(const DataSpec::File& spec, Scope& scope)
-    : path_(spec.path, scope), format_(spec.format), uses_(path_.uses()) {
+    : path_(spec.path, scope), format_(spec.format), may_be_updated_(spec.update), uses_(path_.uses()) {
   if (spec.offset) uses_.add(offset_.emplace(*spec.offset, scope).uses());
   if (spec.count) uses_.add(count_.emplace(*spec.count, scope).uses());
 }

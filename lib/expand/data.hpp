@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "data/convert.hpp"
@@ -33,12 +34,14 @@ class FileFormula {
   FileFormula(const DataSpec::File& spec, Scope& scope);
 
   const Uses& uses() const { return uses_; }
+  bool may_be_updated() const { return may_be_updated_; }
   /// With no type or shape.
   FileRequest evaluate(Context& context) const;
 
  private:
   PathFormula path_;
   std::optional<FileFormat> format_;
+  bool may_be_updated_;
   std::optional<Formula> offset_;
   std::optional<Formula> count_;
   Uses uses_;

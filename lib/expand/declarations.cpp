@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+#include <set>
+#include <string_view>
+#include <variant>
+
 #include <algorithm>
 #include <utility>
 
@@ -111,13 +116,33 @@ void Declarations::evaluate_value(Entry& entry, const ValueDecl& decl) {
     const TextFormula formula(text->text, *this);
     entry.value = TextSymbol{formula.evaluate(*this), formula.folder().value_or(text->folder)};
   } else if (expression->form == Expression::Form::literal && expression->text.empty()) {
-    entry.value = Substituted::Constant{expression->value};
+    const bool is_hex = lower_case(expression->spelling).find("0x") != std::string::npos;
+    const Number value = expression->value;
+    entry.value =
+        Substituted::Constant{value, {}, is_hex && value.kind == Kind::integer && value.bits >> 31 == 1};
   } else {
     const Formula formula =
         entry.role == Role::param ? compile_param(*expression, *this) : Formula(*expression, *this);
     entry.value = Substituted::Constant{formula.evaluate(*this), formula.spelled_type()};
     if (formula.kind() != Kind::real) entry.origin = add_origin({{formula}, true});
+    if (outer_ == nullptr && (!formula.uses().empty() || has_values_from_memory()))
+      note_buffers_behind(decl.name.text, *expression);
   }
+}
+
+void Declarations::note_buffers_behind(std::string_view name, const Expression& expression) {
+  std::set<size_t> ids;
+  for_each_name(expression, [&](const Expression& used) {
+    if (const std::optional<size_t> id = memory_->id_of(used.text)) ids.insert(*id);
+    ids.insert(buffers_behind(used.text).begin(), buffers_behind(used.text).end());
+  });
+  if (!ids.empty()) buffers_behind_[name] = std::move(ids);
+}
+
+const std::set<size_t>& Declarations::buffers_behind(std::string_view name) const {
+  static const std::set<size_t> none;
+  const auto found = buffers_behind_.find(name);
+  return found == buffers_behind_.end() ? none : found->second;
 }
 
 size_t Declarations::add_origin(Origin added) {
@@ -217,8 +242,10 @@ Type Declarations::type_named(const Name& name) {
   if (std::optional<Type> type = find_type(name.text, name.where)) return *type;
   if (case_.pipeline->lost_declarations) throw Unresolved();
   std::vector<std::string> known = Type::builtin_names();
-  for (const Declarations* scope = this; scope != nullptr; scope = scope->outer_) {
-    for (const auto& [declared, entry] : scope->types_) known.emplace(known.begin(), declared);
+  for (const Declarations* scope = may_suggest() ? this : nullptr; scope != nullptr; scope = scope->outer_) {
+    const auto declared = std::views::keys(scope->types_) | std::views::reverse;
+    known.insert(known.begin(), scope->types_.size(), "");
+    std::ranges::copy(declared, known.begin());
   }
   const std::string_view role = role_of(name.text);
   if (!role.empty()) {
@@ -240,6 +267,7 @@ Number Declarations::device_fact(std::string_view name, const Location& where) {
 }
 
 std::vector<std::string> Declarations::names() const {
+  if (!may_suggest()) return {};
   std::vector<std::string> all = outer_ != nullptr ? outer_->names() : memory_->names();
   for (const Entry& entry : entries_) {
     if (entry.role != Role::define) all.push_back(entry.lazy.name->text);

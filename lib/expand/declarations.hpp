@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <list>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -24,6 +28,8 @@ struct Substituted {
     Number value;
     /// The type of an outermost cast or float literal.
     std::optional<Scalar> spelled;
+    /// It is a bare hex literal that C would make an `unsigned`, and clpipe makes a `long`.
+    bool is_unsigned_in_c;
   };
 
   const Name* name = nullptr;
@@ -69,6 +75,12 @@ class Declarations final : public Scope, public Context {
   void resolve_all();
   /// `param`, `constant`, `memory`, `define` or `type`; empty if the name is not declared. Evaluates nothing.
   std::string_view role_of(std::string_view name) const;
+  /// The ids of the buffers that a top-level param or constant has read, itself or through other names.
+  const std::set<size_t>& buffers_behind(std::string_view name) const;
+  bool has_values_from_memory() const { return !buffers_behind_.empty(); }
+  /// Whether to look for what a wrong name may have been meant to be. That takes a look at every name, so
+  /// only the first mistakes get it.
+  bool may_suggest() const { return outer_ != nullptr ? outer_->may_suggest() : ++suggestions_ <= 200; }
   /// Whether a kernel's scope declares the name itself.
   bool overrides(std::string_view name) const {
     return values_.contains(name) || defines_.contains(name) || types_.contains(name);
@@ -95,6 +107,7 @@ class Declarations final : public Scope, public Context {
   void add_value(Role role, const ValueDecl& decl);
   void add_substitutions(const Substitutions& substitutions);
   void evaluate_value(Entry& entry, const ValueDecl& decl);
+  void note_buffers_behind(std::string_view name, const Expression& expression);
   Type evaluate_type(const TypeDecl& decl);
   template <class T>
   const T* setting(std::string_view name) const;
@@ -113,6 +126,8 @@ class Declarations final : public Scope, public Context {
   std::vector<Origin> origins_;
   /// Origins that wait to be used as reals, so that a long chain of names needs no recursion.
   std::list<size_t> used_as_reals_;
+  std::map<std::string_view, std::set<size_t>> buffers_behind_;
+  mutable size_t suggestions_ = 0;
   Lazy seed_work_;
   Number seed_;
 };

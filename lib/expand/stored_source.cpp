@@ -4,6 +4,13 @@
 
 #include <charconv>
 #include <cstring>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -93,8 +100,9 @@ class FileSource final : public DataSource {
 
   std::unique_ptr<DataReader> open(const DataRequest& request) const override {
     FileRequest wanted = file_.evaluate(request.context);
+    wanted.path = request.context.file_to_read(std::move(wanted.path));
     std::error_code failure;
-    if (request.purpose == Purpose::expected && target_.path.empty() &&
+    if (request.purpose == Purpose::expected && target_.path.empty() && file_.may_be_updated() &&
         !std::filesystem::exists(wanted.path, failure) && !failure) {
       fail_input(wanted.where, fmt::format("there is no file '{}' to compare with", wanted.path.string()),
                  {"to write it from the results, run with --update"});

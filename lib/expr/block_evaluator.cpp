@@ -1,5 +1,11 @@
 #include "expr/block_evaluator.hpp"
 
+#include <array>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
 #include "base/diagnostic.hpp"
 #include "expr/columns.hpp"
 
@@ -31,6 +37,7 @@ BlockEvaluator::BlockEvaluator(Evaluation& evaluation) : evaluation_(evaluation)
 BlockEvaluator::~BlockEvaluator() { spare_workspaces().push_back(std::move(workspace_)); }
 
 void BlockEvaluator::start(size_t count) {
+  evaluation_.check_time_limit();
   count_ = count;
   taken_ = 0;
 }
@@ -100,6 +107,8 @@ Column BlockEvaluator::operate(const Node& node, Column a, Column b, Mask mask, 
     apply(operation_for(Op::divides_evenly, kind), a, b, mask, out);
   if (evaluation_.judging && kind == Kind::real && is_comparison(node.op)) {
     apply(operation_for(Op::ordered, kind), a, b, mask, out);
+  } else if (kind == Kind::real && hides_poison(node.op) && evaluation_.reports_tests()) {
+    apply(operation_for(Op::written, kind), a, b, mask, out);
   }
   if (a.values == nullptr && b.values == nullptr && (a.step != 0 || b.step != 0)) {
     std::optional<Column> quick;
@@ -165,6 +174,7 @@ Column BlockEvaluator::sequence(const Node& node, Mask mask, uint64_t* out) {
 }
 
 Column BlockEvaluator::load(const Node& node, const Column& elements, const Column& offsets, uint64_t* out) {
+  if (evaluation_.reports_load(node.index)) throw GiveUp();
   const size_t size = tree_.sources[tree_.loads[node.index].source].buffer.type.size();
   return load_column(node.scalar, evaluation_.data(node.index, elements[0]), size, elements, offsets, count_,
                      out);

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "expr/block_evaluator.hpp"
 #include "expr/columns.hpp"
@@ -110,6 +113,7 @@ void BlockEvaluator::accumulate_loop(Accumulator& into, size_t clause, Mask mask
       make_range(static_cast<int64_t>(bounds[0].first), static_cast<int64_t>(bounds[1].first),
                  static_cast<int64_t>(bounds[2].first), tree_[loop.range[2]].where);
   for (uint64_t k = 0; k < range.count; ++k) {
+    if (k % block_size == 0) evaluation_.check_time_limit();
     local(loop.slot) = Column::same(static_cast<uint64_t>(range[k]));
     accumulate(into, clause + 1, mask);
   }
@@ -137,6 +141,7 @@ void BlockEvaluator::accumulate_uneven(Accumulator& into, size_t clause, const s
   uint64_t* const running = take_array();
   uint64_t* const variable = take_array();
   for (uint64_t pass = 0; pass < longest; ++pass) {
+    if (pass % block_size == 0) evaluation_.check_time_limit();
     if (pass >= shortest) less.many(Column::same(pass), {lengths}, count_, running);
     if (start.is_same() && step.is_same()) {
       local(loop.slot) = Column::same(start.first + pass * step.first);

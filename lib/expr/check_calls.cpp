@@ -1,6 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "expr/checker.hpp"
@@ -45,6 +53,7 @@ constexpr auto functions = [] {
       {"atan2", reals, "y, x", Op::atan2},
       {"isnan", test, "x", Op::isnan},
       {"isinf", test, "x", Op::isinf},
+      {"unwritten", test, "x", Op::is_poison},
       {"ceil_div", integers, "a, b", Op::ceil_div},
       {"round_up", integers, "a, b", Op::round_up},
       {"uniform", random, "low, high", Op::uniform},
@@ -138,6 +147,7 @@ NodeId Checker::call(const Expression& expression) {
   const Function* found = called_function(expression, scope_);
   if (found == nullptr) return conversion(expression, value(expression.operands[0]));
   if (found->sort == Sort::memory) return read(expression);
+  if (found->op == Op::is_poison) return unwritten(expression);
   if (found->sort == Sort::measure) return measure(expression);
   if (found->sort == Sort::type) return type_property(expression);
   if (found->sort == Sort::reduction || (found->sort == Sort::extreme && expression.operands.size() == 1)) {
@@ -247,6 +257,25 @@ NodeId Checker::random(const Expression& call, Op op, std::span<const NodeId> ar
        .operands = {build_.convert(arguments[0], kind), build_.convert(arguments[1], kind), no_node},
        .index = position,
        .where = call.where});
+}
+
+NodeId Checker::unwritten(const Expression& call) {
+  const size_t first_load = tree_.loads.size();
+  const NodeId tested = value(call.operands[0]);
+  for (size_t k = first_load; k < tree_.loads.size(); ++k) tree_.loads[k].expects_poison = true;
+  const Node node = tree_[tested];
+  if (node.kind == Kind::real) return build_.apply(Op::is_poison, Kind::boolean, tested, no_node, call.where);
+  if (node.op != Op::load) {
+    fail_input(node.where, "'unwritten' takes a real or an element of memory",
+               {"an integer that was computed, or kept in a variable, shows no trace of where it came from"});
+  }
+  const NodeId poison = build_.add({.op = Op::poison,
+                                    .kind = node.kind,
+                                    .scalar = node.scalar,
+                                    .implicit = true,
+                                    .index = tree_.loads[node.index].source,
+                                    .where = call.where});
+  return build_.arithmetic(Op::equal, tested, poison, call.where);
 }
 
 NodeId Checker::measure(const Expression& call) {

@@ -3,6 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "expr/messages.hpp"
@@ -177,7 +184,16 @@ NodeId Checker::unary(const Expression& expression, NodeId operand) {
 NodeId Checker::run_of_operators(const Expression& expression) {
   Builder::Chain chain(build_);
   std::string_view signs = expression.text;
+  const size_t loads_before = tree_.loads.size();
   NodeId left = value(expression.operands[0]);
+  const Op first = operator_named(signs.substr(0, signs.find(' ')));
+  const bool compares_memory = (is_comparison(first) || first == Op::subtract || first == Op::bit_xor) &&
+                               tree_.loads.size() > loads_before;
+  // A real that differs from itself is a NaN, so for reals this is a test.
+  if (compares_memory && tree_[left].kind != Kind::real && !tree_.self_comparison &&
+      is_same_expression(expression.operands[0], expression.operands[1])) {
+    tree_.self_comparison = expression.operands[0].where.through(expression.operands[1].where);
+  }
   for (size_t k = 1; k < expression.operands.size(); ++k) {
     const std::string_view sign = signs.substr(0, signs.find(' '));
     signs.remove_prefix(std::min(sign.size() + 1, signs.size()));

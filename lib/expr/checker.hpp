@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "expr/builder.hpp"
 
@@ -62,6 +66,7 @@ class Checker {
   NodeId conversion(const Expression& call, NodeId argument);
   NodeId extreme(const Expression& call, std::span<const NodeId> arguments);
   NodeId random(const Expression& call, Op op, std::span<const NodeId> arguments, size_t position);
+  NodeId unwritten(const Expression& call);
   NodeId measure(const Expression& call);
   NodeId type_property(const Expression& call);
   void check_call(const Expression& call);

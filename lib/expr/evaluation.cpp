@@ -1,6 +1,8 @@
 #include "expr/evaluation.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 
 #include "expr/messages.hpp"
 #include "expr/scalar_evaluator.hpp"
@@ -15,7 +17,13 @@ Evaluation::Shared::Shared(const TypedTree& tree)
       warned(tree.division_count) {}
 
 Evaluation::Evaluation(const TypedTree& typed, Context& context, bool is_judging)
-    : tree(typed), judging(is_judging), context_(context) {
+    : tree(typed), judging(is_judging), context_(context), listener_(context.unwritten_listener()) {
+  for (size_t k = 0; listener_ != nullptr && k < tree.loads.size(); ++k) {
+    const Load& load = tree.loads[k];
+    if (load.expects_poison || !listener_->watches(tree.sources[load.source].ref())) continue;
+    watched_loads_.resize(tree.loads.size());
+    watched_loads_[k] = true;
+  }
   if (tree.slot_count > 0 || std::ranges::any_of(tree.sources, &Source::sorted)) {
     shared_ = std::make_unique<Shared>(tree);
   }
@@ -29,6 +37,25 @@ uint64_t Evaluation::variable(const Node& node) {
   const auto lock = lock_context();
   const Number value = context_.variable(node.index, node.where);
   return node.kind == Kind::real ? Number::of_real(value.as_real()).bits : value.bits;
+}
+
+uint64_t Evaluation::poison(const Node& node) {
+  // No narrow integer has this value, and a 64-bit one is as unlikely to have it as to equal its poison.
+  constexpr Number no_poison = Number::of_long(0x5a3c'96e1'd2b4'7819);
+  const auto lock = lock_context();
+  return context_.integer_poison(tree.sources[node.index].ref(), node.scalar).value_or(no_poison).bits;
+}
+
+void Evaluation::report_test(const Node& test, std::optional<size_t> element) {
+  const auto lock = lock_context();
+  listener_->on_test(test.where, element);
+  if (!element) has_reported_all_ = true;
+}
+
+void Evaluation::report_load(size_t load, size_t index, std::optional<size_t> element) {
+  const auto lock = lock_context();
+  if (listener_->on_load(tree.sources[tree.loads[load].source].ref(), index, element) && !element)
+    has_reported_all_ = true;
 }
 
 void Evaluation::settle(const Node& node) {

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 #include "expr/random.hpp"
 #include "expr/tree.hpp"
@@ -21,6 +25,7 @@ class Evaluation {
   RandomKey key{};
 
   uint64_t variable(const Node& node);
+  uint64_t poison(const Node& node);
   uint64_t once(const Node& node);
   /// The address of element 0 of what a load reads. `element` matters only if it reads just one.
   const std::byte* data(size_t load, size_t element);
@@ -29,6 +34,16 @@ class Evaluation {
   /// Does on this thread the reads and the `once`s that every element needs, so that a reduction among them
   /// gets all the threads. An error is left for the element that meets it.
   void prepare(NodeId id);
+
+  void check_time_limit() { context_.check_time_limit(); }
+
+  /// Whether the context's UnwrittenListener has yet to hear of tests, or of this load.
+  bool reports_tests() const { return listener_ != nullptr && !has_reported_all_; }
+  bool reports_load(size_t load) const {
+    return reports_tests() && !watched_loads_.empty() && watched_loads_[load];
+  }
+  void report_test(const Node& test, std::optional<size_t> element);
+  void report_load(size_t load, size_t index, std::optional<size_t> element);
 
   bool has_warned(const Node& division) const;
   void warn(const Node& division);
@@ -59,6 +74,10 @@ class Evaluation {
   void settle(const Node& node);
 
   Context& context_;
+  UnwrittenListener* listener_;
+  /// Empty if no load is watched.
+  std::vector<bool> watched_loads_;
+  std::atomic<bool> has_reported_all_ = false;
   std::unique_ptr<Shared> shared_;
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function_ref.hpp"
 #include "base/source.hpp"
 #include "data/number.hpp"
 
@@ -46,7 +47,19 @@ struct Expression {
 
   bool is_name(std::string_view name) const { return form == Form::name && text == name; }
   bool is_call(std::string_view name) const { return form == Form::call && text == name; }
+  /// Whether its operands are joined by `and` or `or`.
+  bool is_logical_run() const {
+    return form == Form::binary && (text.starts_with("and") || text.starts_with("or") ||
+                                    text.starts_with("&&") || text.starts_with("||"));
+  }
 };
+
+/// Calls `visit` for each name whose present value the expression reads. That leaves out the buffer in
+/// `initial(a)`, `len(a)` and `shape(a, 0)`.
+void for_each_name(const Expression& expression, FunctionRef<void(const Expression&)> visit);
+
+/// Whether the two are written alike, apart from blanks and parentheses.
+bool is_same_expression(const Expression& a, const Expression& b);
 
 /// Text with `${...}` in it.
 struct Template {

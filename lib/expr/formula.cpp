@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "data/convert.hpp"
 #include "expr/block_evaluator.hpp"
@@ -67,6 +69,10 @@ Scalar Formula::precision() const {
   return tree_->spelled_type.value_or(precision_of(*tree_, (*tree_)[tree_->root]));
 }
 
+const std::optional<Location>& Formula::self_comparison() const { return tree_->self_comparison; }
+
+bool Formula::tests_for_poison() const { return std::ranges::any_of(tree_->loads, &Load::expects_poison); }
+
 std::optional<Number> Formula::constant() const {
   const Node& root = (*tree_)[tree_->root];
   return root.known ? std::optional(Number{root.kind, root.bits}) : std::nullopt;
@@ -112,6 +118,7 @@ struct ElementEvaluator::State {
     };
     for (size_t k = 0; k < count; ++k) {
       block.copy_locals(k, scalar);
+      scalar.target_element = scalar.locals[index_slot];
       out[k] = tree[tree.root].is_closed() ? value() : noting(value, position);
     }
   }

@@ -57,6 +57,11 @@ class Formula {
   /// The type whose digits show a real value best: that of an element or a cast, and otherwise double.
   Scalar precision() const;
 
+  /// Where it compares integers from memory with themselves, if it does.
+  const std::optional<Location>& self_comparison() const;
+  /// Whether it applies `unwritten` to memory.
+  bool tests_for_poison() const;
+
   /// Allocates nothing unless it has a reduction.
   Number evaluate(Context& context) const;
   /// The same, with a warning if it compares a NaN.

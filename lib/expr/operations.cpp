@@ -216,6 +216,10 @@ const Operation& real_operation(Op op, Scalar scalar) {
     case Op::isnan: return quick<T>([](T a, Flag&) { return a != a; });
     case Op::isinf:
       return quick<T>([](T a, Flag&) { return std::fabs(a) == std::numeric_limits<T>::infinity(); });
+    case Op::is_poison: return quick<T>([](T a, Flag&) { return is_poison_nan(a); });
+    case Op::written:
+      return quick<T>(
+          [](T a, T b, Flag& bad) { return bad |= Flag{is_poison_nan(a)} | Flag{is_poison_nan(b)}, 0; });
     case Op::ordered: return quick<T>([](T a, T b, Flag& bad) { return bad |= (a != a) | (b != b), 0; });
     case Op::whole:
       return slow<T>([](T a, Flag& bad) { return bad |= std::trunc(a) != a, cast_value<int64_t>(a, bad); });

@@ -11,6 +11,7 @@ namespace clpipe::core {
 enum class Op : uint8_t {
   constant,
   variable,  ///< `index` is its slot in the Context.
+  poison,    ///< What an unwritten integer of type `scalar` holds; `index` is the Source.
   local,     ///< `index` is its slot in the evaluator.
   once,      ///< Its operand, which uses no local, evaluated once; `index` numbers it.
   load,      ///< The scalar at an element and a byte within it; `index` is its Load.
@@ -69,11 +70,15 @@ enum class Op : uint8_t {
   atan2,
   isnan,
   isinf,
-  divides_evenly,  ///< These two are in no tree: they only fail, where a block needs a closer look.
+  is_poison,
+  divides_evenly,  ///< These three are in no tree: they only fail, where a block needs a closer look.
   ordered,
+  written,
 };
 
 constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+/// Whether the operation gives an ordinary boolean for an unwritten real, and so hides it from a check.
+constexpr bool hides_poison(Op op) { return is_comparison(op) || op == Op::isinf; }
 
 /// The bits of one Number for each element of a block: an array, or else `first + k * step`. A progression
 /// does not wrap as a `long`, and one of reals has a step of 0.

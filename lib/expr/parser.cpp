@@ -5,6 +5,11 @@
 #include <iterator>
 #include <limits>
 #include <numbers>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"

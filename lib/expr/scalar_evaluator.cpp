@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
 
 #include "base/hurry.hpp"
 #include "data/convert.hpp"
+#include "data/marks.hpp"
 #include "expr/messages.hpp"
 #include "expr/reduction.hpp"
 #include "expr/selection.hpp"
@@ -16,6 +19,7 @@ uint64_t ScalarEvaluator::compute(const Node& node) {
   const auto& [first, second, third] = node.operands;
   switch (node.op) {
     case Op::variable: return evaluation.variable(node);
+    case Op::poison: return evaluation.poison(node);
     case Op::local: return locals[node.index];
     case Op::once: return evaluation.once(node);
     case Op::reduce: return reduce(node);
@@ -39,12 +43,17 @@ uint64_t ScalarEvaluator::operate(const Node& node, uint64_t a, uint64_t b) {
       std::isunordered(std::bit_cast<double>(a), std::bit_cast<double>(b))) {
     fail_nan(tree, node, a, b);
   }
+  if (hides_poison(node.op) && evaluation.reports_tests() && tree.operand(node, 0).kind == Kind::real &&
+      (is_poison_nan(std::bit_cast<double>(a)) || is_poison_nan(std::bit_cast<double>(b)))) {
+    evaluation.report_test(node, target_element);
+  }
   return result;
 }
 
 uint64_t ScalarEvaluator::load(const Node& node, uint64_t element, uint64_t offset) {
   const size_t size = tree.sources[tree.loads[node.index].source].buffer.type.size();
   saw_values = true;
+  if (evaluation.reports_load(node.index)) evaluation.report_load(node.index, element, target_element);
   return load_value(node.scalar, evaluation.data(node.index, element) + element * size + offset).bits;
 }
 
@@ -88,6 +97,7 @@ bool ScalarEvaluator::for_each_term(const Reduction& reduction, size_t first, Fu
   const IntegerRange values = range(clause);
   const auto loop = [&] {
     for (uint64_t k = 0; k < values.count; ++k) {
+      if (k % ElementEvaluator::block_size == 0) evaluation.check_time_limit();
       locals[clause.slot] = static_cast<uint64_t>(values[k]);
       if (!for_each_term(reduction, first + 1, visit)) return false;
     }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <vector>
+
 #include "base/function_ref.hpp"
 #include "expr/evaluation.hpp"
 
@@ -24,6 +28,8 @@ class ScalarEvaluator {
   /// Whether it has read memory or reduced some terms, and whether it has reduced none.
   bool saw_values = false;
   bool saw_nothing = false;
+  /// The one element of an element formula that its values go to, if that is known.
+  std::optional<size_t> target_element;
 
   uint64_t value(NodeId id) { return tree[id].known ? tree[id].bits : compute(tree[id]); }
   Region region(const Slicing& selection);

@@ -67,6 +67,20 @@ struct BufferRef {
   bool operator==(const BufferRef&) const = default;
 };
 
+/// Hears when a formula's value comes to rest on memory that nothing wrote. `element` is the element of an
+/// element formula that is being evaluated; without it, the whole evaluation is meant.
+class UnwrittenListener {
+ public:
+  virtual ~UnwrittenListener() = default;
+
+  /// Whether `on_load` should be called for this buffer. That makes reading it slow.
+  virtual bool watches(BufferRef buffer) = 0;
+  /// The formula reads element `index` of a watched buffer. Returns whether that rests on unwritten memory.
+  virtual bool on_load(BufferRef buffer, size_t index, std::optional<size_t> element) = 0;
+  /// A comparison or `isinf` has turned an unwritten real into an ordinary boolean.
+  virtual void on_test(const Location& where, std::optional<size_t> element) = 0;
+};
+
 /// What names hold while a formula is evaluated. Calls may come from any thread, but one at a time.
 class Context {
  public:
@@ -78,6 +92,16 @@ class Context {
   /// so ask for no more than is needed. It stays good until the evaluation ends.
   virtual const std::byte* read(BufferRef buffer, Range elements) = 0;
   virtual void warn(const Location& where, std::string message, std::vector<std::string> notes) = 0;
+
+  /// The value that an integer of this type has in the buffer until something writes it, if there is one.
+  virtual std::optional<Number> integer_poison(BufferRef /*buffer*/, Scalar /*scalar*/) {
+    return std::nullopt;
+  }
+  virtual UnwrittenListener* unwritten_listener() { return nullptr; }
+  /// Where the data of the file that a pipeline names is to be found.
+  virtual std::filesystem::path file_to_read(std::filesystem::path path) { return path; }
+  /// Called often during a long evaluation, from several threads at once. It ends the evaluation by throwing.
+  virtual void check_time_limit() {}
 };
 
 }  // namespace clpipe::core

@@ -1,7 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
@@ -60,8 +67,9 @@ class ShownRegion {
     const std::byte* data =
         walk.all.data != nullptr ? walk.all.data : region_.read(walk.context, Region::flat(index, 1)).data;
     // The components of one vector need no names.
-    const bool named = std::ranges::any_of(
-        slots_, [&](const Slot& slot) { return slot.lane != static_cast<size_t>(&slot - slots_.data()); });
+    const bool named = std::ranges::any_of(slots_, [&](const Slot& slot) {
+      return slot.lane != static_cast<size_t>(&slot - slots_.data()) || slot.path.ends_with(']');
+    });
     std::vector<std::string> parts;
     for (const Slot& slot : slots_) {
       const std::string value =

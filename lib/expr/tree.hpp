@@ -77,6 +77,8 @@ struct Load {
 
   size_t source = 0;
   Reach reach = Reach::any;
+  /// It stands inside `unwritten(...)`, where unwritten memory is what the user looks for.
+  bool expects_poison = false;
 };
 
 /// A region as written.
@@ -156,6 +158,8 @@ struct TypedTree {
   Uses uses;
   Location where;
   std::optional<Scalar> spelled_type;
+  /// The first place at which integers from memory are compared with, or subtracted from, themselves.
+  std::optional<Location> self_comparison;
 
   // Only for an element formula.
   std::optional<ElementSpace> space;

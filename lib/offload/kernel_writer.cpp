@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "expr/selection.hpp"
 #include "offload/prelude.hpp"
@@ -127,6 +129,8 @@ class KernelWriter {
     // Steps of an address are unsigned, whatever their operands are.
     const bool wraps = node.kind == Kind::unsigned_integer;
     std::string result = define(node.kind, spell_operation(node.op, wraps ? node.kind : kind, a, b));
+    // The host tells whether such a NaN is unwritten memory.
+    if (kind == Kind::real && hides_poison(node.op)) line("s->bad |= ({0} != {0}) | ({1} != {1});", a, b);
     if (node.warns) line("s->bad |= {} * {} != {};", result, b, a);
     return result;
   }

@@ -60,7 +60,7 @@ KeyList pipeline_keys() {
              {"seed", "expression", "Seeds uniform, normal and randint. The default is 0."},
              {"requires", "expression|[expression]",
               "Conditions on the device. If one is false, the case is skipped."},
-             {"xfail", "text", "Why the checks are known to fail. If they pass, the case fails."},
+             {"xfail", "text|xfail", "Why the checks are known to fail. If they pass, the case fails."},
              {"timeout", "expression", "Seconds allowed for one case."},
          };
 }
@@ -163,6 +163,10 @@ std::vector<Section> check_sections() {
 
 std::vector<Section> value_sections() {
   return {
+      {"xfail",
+       "an 'xfail'",
+       {{"when", "expression", "The checks are known to fail in the cases where this is true."},
+        {"reason", "text", "Why they fail."}}},
       {"text_param", "a text param", {{"text", "text", "Text for ${...} to insert.", needed}}},
       {"vector",
        "a vector type",
@@ -182,7 +186,8 @@ std::vector<Section> value_sections() {
        {{"file", "text", "A .npy, .csv, .tsv, .txt, .png or raw file.", needed},
         format_key,
         {"offset", "expression", "Bytes to pass over at the start of a raw file."},
-        {"count", "expression", "Elements to read from a raw file."}}},
+        {"count", "expression", "Elements to read from a raw file."},
+        {"update", "flag", "false keeps --update from replacing an independent reference."}}},
       {"local", "a 'local' argument", {{"local", "expression", "Elements of __local memory.", needed}}},
       {"local_bytes",
        "a 'local_bytes' argument",

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <set>
+#include <string_view>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -38,18 +40,31 @@ bool may_declare(const YamlNode::Entry& entry) {
          !nearest(key, declaring).empty();
 }
 
-/// A file whose only such key is misspelled or indented counts too, or a run of its folder would pass over it
-/// unseen.
+/// Whether `memory` or `kernels` holds maps with clpipe's own keys, which other tools' YAML does not.
+bool declares_like_a_pipeline(const YamlNode& root) {
+  const auto has_entry_with = [&](std::string_view section, std::initializer_list<std::string_view> keys) {
+    const YamlNode::Entry* found = root.find(section);
+    return found != nullptr && std::ranges::any_of(found->value->entries, [&](const YamlNode::Entry& entry) {
+             return std::ranges::any_of(keys, [&](std::string_view key) { return entry.value->find(key); });
+           });
+  };
+  return has_entry_with("memory", {"shape", "init"}) || has_entry_with("kernels", {"file", "source"});
+}
+
+/// Whether a run of the file's folder must take the document. One whose steps or checks are misspelled or
+/// indented counts too, or the run would pass over it unseen.
 bool looks_runnable(const YamlDocument& document) {
   if (document.root == nullptr) return false;
   const YamlNode& root = *document.root;
   static const std::vector<std::string> keys = {"steps", "streams", "verify"};
   const bool declares = root.find("memory") != nullptr || root.find("kernels") != nullptr;
+  const bool is_ours = declares_like_a_pipeline(root);
   return root.form == YamlNode::Form::spoiled ||
          std::any_of(root.entries.begin(), root.entries.end(), [&](const YamlNode::Entry& entry) {
            const std::string& key = entry.key->text();
            return std::find(keys.begin(), keys.end(), key) != keys.end() ||
                   (declares && !nearest(key, keys).empty()) ||
+                  (is_ours && section_of("included").find(key) == nullptr && !key.starts_with("x-")) ||
                   (section_of("pipeline").find(key) != nullptr && holds_body(*entry.value, 3));
          });
 }
@@ -70,14 +85,26 @@ void check_version(const Reader& reader, const YamlNode& root) {
       {is_later ? "install a newer clpipe" : "it is the version of the file format, and may be left out"});
 }
 
-std::string read_xfail(Reader& reader, const YamlNode& node) {
-  const std::string& reason = reader.plain_text(node, "'xfail'").text;
-  const std::string word = lower_case(trim(reason));
+XfailSpec read_conditional_xfail(Reader& reader, const YamlNode& node) {
+  const KeyedMap map(reader, node, section_of("xfail"));
+  XfailSpec xfail;
+  map.get("when", xfail.when);
+  if (xfail.when) xfail.reason = {xfail.when->spelling, xfail.when->where};
+  map.with("reason", [&](const YamlNode& value) { xfail.reason = reader.plain_text(value, "'reason'"); });
+  map.require_sound();
+  if (trim(xfail.reason.text).empty()) fail_input(node.where(), "an 'xfail' needs 'when' or a 'reason'");
+  return xfail;
+}
+
+XfailSpec read_xfail(Reader& reader, const YamlNode& node) {
+  if (node.is_map()) return read_conditional_xfail(reader, node);
+  const SourceText& reason = reader.plain_text(node, "'xfail'");
+  const std::string word = lower_case(trim(reason.text));
   if (word.empty() || word == "false" || word == "no" || word == "null" || word == "~") {
     fail_input(node.where(),
                "'xfail' takes the reason why the checks fail; if they should pass, leave it out");
   }
-  return reason;
+  return {.reason = reason, .is_bare = true};
 }
 
 void read_settings(Reader& reader, const KeyedMap& map) {

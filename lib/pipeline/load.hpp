@@ -13,7 +13,7 @@ namespace clpipe::core {
 struct LoadedFile {
   /// One for each document that could be read, the broken ones too.
   std::vector<std::shared_ptr<const Pipeline>> pipelines;
-  /// The file has `steps`, `streams` or `verify`, or does not parse. A folder's other files are passed over.
+  /// The file is a pipeline, perhaps a broken one, or does not parse. A folder's other files are passed over.
   bool is_runnable = true;
 };
 

@@ -90,6 +90,8 @@ struct DataSpec {
     std::optional<FileFormat> format;
     std::optional<Expression> offset;
     std::optional<Expression> count;
+    /// False if `--update` must leave the file alone.
+    bool update = true;
   };
 
   std::variant<Expression, List, Repeat, Bytes, Fields, File> form;
@@ -242,6 +244,16 @@ struct StepSpec {
   Location where;
 };
 
+/// Calls `visit` for each list of steps directly inside `step`.
+template <class Visit>
+void for_each_body(const StepSpec& step, Visit visit) {
+  if (const auto* group = std::get_if<GroupSpec>(&step.action)) visit(group->steps);
+  if (const auto* loop = std::get_if<LoopSpec>(&step.action)) visit(loop->steps);
+  if (const auto* streams = std::get_if<StreamsSpec>(&step.action)) {
+    for (const StreamsSpec::Stream& stream : streams->streams) visit(stream.steps);
+  }
+}
+
 /// One map of a sweep. Values stay text, since what they mean depends on what the axis names.
 struct SweepSpec {
   struct Axis {
@@ -253,6 +265,14 @@ struct SweepSpec {
 
   std::vector<Axis> axes;
   std::optional<Expression> where;
+};
+
+struct XfailSpec {
+  SourceText reason;
+  /// Empty if the checks always fail.
+  std::optional<Expression> when;
+  /// The reason was given alone, not in a map, so it may be a condition by mistake.
+  bool is_bare = false;
 };
 
 struct Pipeline {
@@ -275,7 +295,7 @@ struct Pipeline {
   bool sweep_is_union = false;
   std::optional<Expression> seed;
   std::vector<Expression> requirements;
-  std::optional<std::string> xfail;
+  std::optional<XfailSpec> xfail;
   std::optional<Expression> timeout;
 
   /// Every name that an expression, text or type outside `sweep` refers to, and `seed` if a random

@@ -1,3 +1,6 @@
+#include <string_view>
+#include <utility>
+
 #include "pipeline/sections.hpp"
 
 namespace clpipe::core {
@@ -49,6 +52,7 @@ DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
   file.format = map.choice<FileFormat>("format");
   map.get("offset", file.offset);
   map.get("count", file.count);
+  map.get("update", file.update);
   return file;
 }
 

@@ -1,7 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 #include "pipeline/sections.hpp"
@@ -189,21 +194,13 @@ const Section& section_of_step(Reader& reader, const YamlNode& node) {
   return section;
 }
 
-bool read_flag(const Reader& reader, const YamlNode& node) {
-  const std::string word = lower_case(reader.scalar(node, "'timed'", "true or false").text);
-  if (word != "true" && word != "false") {
-    fail_input(node.where(), fmt::format("'timed' must be true or false, not '{}'", abridged(node.text())));
-  }
-  return word == "true";
-}
-
 StepSpec read_step(Reader& reader, const YamlNode& node) {
   const Section& section = section_of_step(reader, node);
   const KeyedMap map(reader, node, section);
   StepSpec step{.where = node.entries[0].key->where()};
   map.get("when", step.when);
   map.with("name", [&](const YamlNode& value) { step.name = reader.plain_text(value, "'name'").text; });
-  map.with("timed", [&](const YamlNode& value) { step.timed = read_flag(reader, value); });
+  map.get("timed", step.timed);
   step.action = read_action(reader, node, map, section);
   // What an unknown key, such as a misspelled `as`, would have declared is unknown too.
   if (!map.is_complete() && section.id == "group") reader.pipeline.lost_declarations = true;

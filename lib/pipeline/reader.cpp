@@ -279,6 +279,17 @@ void KeyedMap::exclude(std::string_view one, std::string_view other, std::string
                          {std::string(reason)});
 }
 
+void KeyedMap::get(std::string_view name, bool& out) const {
+  with(name, [&](const YamlNode& value) {
+    const std::string word = lower_case(reader_.scalar(value, quoted_key(name), "true or false").text);
+    if (word != "true" && word != "false") {
+      fail_input(value.where(),
+                 fmt::format("'{}' must be true or false, not '{}'", name, abridged(value.text())));
+    }
+    out = word == "true";
+  });
+}
+
 void KeyedMap::get(std::string_view name, Expression& out) const {
   with(name, [&](const YamlNode& value) { out = reader_.expression(value, quoted_key(name)); });
 }

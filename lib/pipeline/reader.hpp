@@ -96,6 +96,7 @@ class KeyedMap {
   }
 
   /// Each leaves `out` as it is if the key is absent or wrong.
+  void get(std::string_view name, bool& out) const;
   void get(std::string_view name, Expression& out) const;
   void get(std::string_view name, std::optional<Expression>& out) const;
   void get(std::string_view name, std::optional<Template>& out) const;

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <system_error>
+#include <utility>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -97,7 +99,6 @@ void DiskCache::trim() const {
     uint64_t bytes;
     std::filesystem::path path;
   };
-  constexpr time_t abandoned_after_seconds = 3600;
   std::vector<Entry> entries;
   std::error_code failure;
   for (std::filesystem::directory_iterator at(folder_, failure), end; !failure && at != end;
@@ -108,9 +109,6 @@ void DiskCache::trim() const {
     if (is_entry_name(name)) {
       entries.push_back(
           {{facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec}, static_cast<uint64_t>(facts.st_size), at->path()});
-    } else if (name.starts_with(".clpipe-") &&
-               std::time(nullptr) - facts.st_mtime > abandoned_after_seconds) {
-      unlink(at->path().c_str());
     }
   }
   std::ranges::sort(entries, std::greater(), &Entry::used);

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "device/device_info.hpp"
 #include "result/result.hpp"
@@ -93,6 +94,7 @@ void fields(auto& visit, Seconds& seconds) {
 void fields(auto& visit, WrittenFile& file) {
   visit("path", file.path);
   visit("digest", file.digest);
+  visit("change", file.change);
   if constexpr (requires { visit.is_wire; }) visit("staged", file.staged);
 }
 
@@ -140,6 +142,14 @@ void fields(auto& visit, BenchResult& bench) {
   visit("baseline", bench.baseline);
 }
 
+void fields(auto& visit, LaunchTally& tally) {
+  visit("step", tally.step);
+  visit("offset", tally.offset);
+  visit("length", tally.length);
+  visit("label", tally.label);
+  visit("launched", tally.launched);
+}
+
 void fields(auto& visit, CaseResult& result) {
   visit("id", result.id);
   visit("file", result.file);
@@ -161,6 +171,7 @@ void fields(auto& visit, CaseResult& result) {
   visit("timeline", result.timeline);
   visit("bench", result.bench);
   visit("rerun", result.rerun);
+  if constexpr (requires { visit.is_wire; }) visit("launch_tallies", result.launch_tallies);
 }
 
 void fields(auto& visit, Shard& shard) {

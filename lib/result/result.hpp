@@ -92,6 +92,8 @@ struct WrittenFile {
   /// Absolute, with links resolved.
   std::string path;
   std::string digest;
+  /// For `--update`: how the values differ from those that the file held, in words.
+  std::optional<std::string> change;
   /// For `--update`: the hidden file that holds the bytes, which whoever runs the cases commits or removes.
   std::string staged;
 };
@@ -153,6 +155,18 @@ struct BenchResult {
   std::optional<Timing> baseline;
 };
 
+/// What became of one `run` step in one case. It passes from a worker to its parent, and is in no report.
+struct LaunchTally {
+  /// Its Step::id, which is the same in every case of a pipeline.
+  size_t step = 0;
+  /// Where its pipeline's file spells it.
+  uint32_t offset = 0;
+  uint32_t length = 0;
+  std::string label;
+  /// False if it came round, but never with any work-items.
+  bool launched = false;
+};
+
 struct CaseResult {
   using Value = std::variant<Number, std::string>;
 
@@ -181,6 +195,8 @@ struct CaseResult {
   std::vector<WrittenFile> written;
   /// Under `--update`, its kernels, and its data files other than expected values. Like WrittenFile::path.
   std::vector<std::string> inputs;
+  /// For each `run` step that came round.
+  std::vector<LaunchTally> launch_tallies;
   std::optional<Timeline> timeline;
   std::optional<BenchResult> bench;
   /// For a case that failed or broke: the shell command that runs it alone.

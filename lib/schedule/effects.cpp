@@ -1,5 +1,8 @@
 #include "schedule/effects.hpp"
 
+#include <optional>
+#include <variant>
+
 namespace clpipe::core {
 namespace {
 
@@ -52,7 +55,7 @@ class EffectFinder {
   }
 
   void operator()(const RecordStep& record) {
-    for (const auto& [name, value] : record.values) reads(value.uses());
+    for (const RecordStep::Item& item : record.items) reads(item.value.uses());
     effects_.in_order = true;
   }
 

@@ -7,6 +7,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "batch/selection.hpp"
@@ -146,7 +152,7 @@ CaseResult bench_case(const Case& chosen, Runtime& runtime, const RunOptions& op
 
   const DiscardedOutput silence;
   BenchResult bench{.flags = flags_for(chosen)};
-  RunOptions timing{.host_checks = options.host_checks, .timing = true, .skips_saves = true};
+  RunOptions timing{.host_checks = options.host_checks, .timing = true, .private_saves = true};
   CaseResult last = time_whole({chosen, runtime, timing, observer}, budget, bench);
   // Timestamps slow launches down, so they get repetitions of their own.
   timing.profile = true;

@@ -1,0 +1,144 @@
+#include "bind/stale_params.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace clpipe::core {
+namespace {
+
+/// What a value depends on.
+struct Dependencies {
+  /// The params and constants that read memory which the steps write.
+  std::set<std::string> stale;
+  /// It reads such memory as it is now.
+  bool is_live = false;
+
+  void add(const Dependencies& other) {
+    stale.insert(other.stale.begin(), other.stale.end());
+    is_live = is_live || other.is_live;
+  }
+  bool operator==(const Dependencies&) const = default;
+};
+
+class StaleParamFinder {
+ public:
+  StaleParamFinder(const BoundCase& bound, Declarations& declarations)
+      : bound_(bound), declarations_(declarations) {
+    for (const auto* steps : {&bound.steps, &bound.final_checks})
+      for_each_step(*steps, [&](const Step& step) { running_.insert(step.where.offset); });
+  }
+
+  void warn() {
+    const Pipeline& pipeline = *declarations_.chosen().pipeline;
+    // In a loop, a variable can take a dependency from a later step.
+    for (auto before = variables_; visit(pipeline.steps, false), before != variables_;) before = variables_;
+    tests_.clear();
+    visit(pipeline.steps, false);
+    visit(pipeline.verify);
+
+    std::set<std::string> compared;
+    for (const auto& [where, test] : tests_) {
+      if (test.is_live) compared.insert(test.stale.begin(), test.stale.end());
+    }
+    for (const auto& [where, test] : tests_) {
+      for (const std::string& name : test.stale) {
+        if (compared.contains(name)) continue;
+        declarations_.warn(
+            where,
+            fmt::format(
+                "'{}' was evaluated before the first step, so this cannot see what the steps write to '{}'",
+                name, declarations_.memory().decl(*written_buffer_behind(name)).name.text),
+            {"write its formula here, or assign it in a 'set' step; to mean the first contents, use "
+             "initial(...)"});
+      }
+    }
+  }
+
+ private:
+  std::optional<size_t> written_buffer_behind(const std::string& name) const {
+    for (const size_t id : declarations_.buffers_behind(name)) {
+      if (bound_.written[id]) return id;
+    }
+    return std::nullopt;
+  }
+
+  Dependencies of(const Expression& expression) const {
+    Dependencies found;
+    for_each_name(expression, [&](const Expression& name) {
+      if (const auto variable = variables_.find(name.text); variable != variables_.end())
+        found.add(variable->second);
+      if (const auto id = declarations_.memory().id_of(name.text); id && bound_.written[*id])
+        found.is_live = true;
+      if (written_buffer_behind(name.text)) found.stale.insert(name.text);
+    });
+    return found;
+  }
+
+  /// Each side of an `and` is a test of its own.
+  void add_tests(const Expression& condition) {
+    if (condition.is_logical_run() && condition.text.find_first_of("o|") == std::string::npos) {
+      for (const Expression& part : condition.operands) add_tests(part);
+    } else {
+      tests_.emplace_back(condition.where, of(condition));
+    }
+  }
+
+  void visit(const std::vector<CheckSpec>& checks) {
+    for (const CheckSpec& check : checks) {
+      if (!running_.contains(check.where.offset)) continue;
+      const auto* equals = std::get_if<CheckSpec::Equals>(&check.test);
+      if (equals == nullptr) {
+        add_tests(std::get<Expression>(check.test));
+        continue;
+      }
+      Dependencies test = of(equals->buffer);
+      if (const auto* expected = std::get_if<Expression>(&equals->expected.form)) test.add(of(*expected));
+      tests_.emplace_back(equals->expected.where, std::move(test));
+    }
+  }
+
+  /// `is_steered` says that live memory decides whether, or how often, these steps run.
+  void visit(const std::vector<StepSpec>& steps, bool is_steered) {
+    for (const StepSpec& step : steps) {
+      if (!running_.contains(step.where.offset)) continue;
+      bool steered = is_steered || (step.when && of(*step.when).is_live);
+      if (const auto* loop = std::get_if<LoopSpec>(&step.action)) {
+        const auto* range = std::get_if<Expression>(&loop->values);
+        steered =
+            steered || (range != nullptr && of(*range).is_live) || (loop->until && of(*loop->until).is_live);
+        if (loop->until) add_tests(*loop->until);
+      }
+      if (const auto* verify = std::get_if<VerifySpec>(&step.action)) visit(verify->checks);
+      if (const auto* set = std::get_if<SetSpec>(&step.action)) {
+        for (const auto& [name, value] : set->assignments) {
+          Dependencies assigned = of(value);
+          assigned.is_live = assigned.is_live || steered;
+          variables_[name.text].add(assigned);
+        }
+      }
+      for_each_body(step, [&](const std::vector<StepSpec>& body) { visit(body, steered); });
+    }
+  }
+
+  const BoundCase& bound_;
+  Declarations& declarations_;
+  /// The offsets in the file of the steps and checks that can run in this case.
+  std::set<uint32_t> running_;
+  std::map<std::string, Dependencies> variables_;
+  std::vector<std::pair<Location, Dependencies>> tests_;
+};
+
+}  // namespace
+
+void warn_of_stale_params(const BoundCase& bound, Declarations& declarations) {
+  if (declarations.has_values_from_memory()) StaleParamFinder(bound, declarations).warn();
+}
+
+}  // namespace clpipe::core

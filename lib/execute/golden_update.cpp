@@ -1,0 +1,91 @@
+#include "execute/golden_update.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "execute/save.hpp"
+#include "verify/element_test.hpp"
+#include "verify/summary.hpp"
+
+namespace clpipe::core {
+
+std::vector<WrittenFile> GoldenUpdate::take() {
+  places_.clear();
+  return std::exchange(staged_, {});
+}
+
+void GoldenUpdate::discard() {
+  for (const WrittenFile& file : take()) AtomicFile::discard_staged(file.staged);
+  holds_poison_ = false;
+}
+
+std::optional<std::string> GoldenUpdate::stage(const CheckStep::Equals& check, const Region& region) {
+  const FileRequest file = check.expected.file()->evaluate(workspace_);
+  const std::string refusal = fmt::format("--update will not write '{}': ", file.path.string());
+  if (workspace_.bound().xfail)
+    fail_input(file.where, refusal + "the case is marked 'xfail', so its results are known to be wrong");
+  if (file.offset || file.count) fail_input(file.where, refusal + "the check names only a part of it");
+  const HostView actual = check.region.read(workspace_, region);
+  if (const auto reason = find_unfit_value(check, region, actual.data)) return refusal + *reason;
+
+  WrittenFile written = write_region(workspace_, check.region, region, file.path, file.format, true);
+  const auto [place, is_new] = places_.try_emplace(written.path, staged_.size());
+  if (is_new) {
+    staged_.push_back(std::move(written));
+    staged_.back().change =
+        std::filesystem::exists(file.path) ? describe_change(check, region, actual.data) : "new";
+    return std::nullopt;
+  }
+  AtomicFile::discard_staged(written.staged);
+  if (staged_[place->second].digest != written.digest)
+    fail_input(file.where, refusal + "this case checks it against different values");
+  return std::nullopt;
+}
+
+std::optional<std::string> GoldenUpdate::find_unfit_value(const CheckStep::Equals& check,
+                                                          const Region& region, const std::byte* data) {
+  const BufferSymbol& buffer = check.region.buffer();
+  for (size_t position = 0; position < region.count(); ++position) {
+    const size_t index = region.index(position);
+    for (const Slot& slot : buffer.type.slots()) {
+      const Number value = load_value(slot.scalar, data + index * buffer.type.size() + slot.offset);
+      const bool unwritten = workspace_.poison().matches(value, slot.scalar);
+      holds_poison_ = holds_poison_ || unwritten;
+      if (!std::isnan(value.as_real()) || (check.nan_equal && !unwritten)) continue;
+      return fmt::format("{} {}", element_name(buffer.name, buffer.shape, index, slot),
+                         unwritten ? "looks unwritten" : "is NaN, and the check does not say 'nan: equal'");
+    }
+  }
+  return std::nullopt;
+}
+
+std::string GoldenUpdate::describe_change(const CheckStep::Equals& check, const Region& region,
+                                          const std::byte* data) {
+  const BufferSymbol& buffer = check.region.buffer();
+  Differences moved;
+  const bool is_comparable = Diagnostics().attempt([&] {
+    const std::unique_ptr<DataReader> old = check.expected.open({workspace_, region, 0, Purpose::expected});
+    moved = compare(
+        {buffer, region, data, *old, check.expected.slots(), {.nan_equal = true}, workspace_.poison()});
+  });
+  if (!is_comparable) return "the old file had another shape or type, or was damaged";
+  if (!moved.worst) return "unchanged";
+  const Difference& worst = *moved.worst;
+  const Slot& slot = buffer.type.slots()[worst.slot];
+  return fmt::format("{} of {} moved, by at most {:.3g}: {} from {} to {}", moved.count,
+                     counted(region.count(), "element"),
+                     static_cast<double>(distance(worst.actual, worst.expected)),
+                     element_name(buffer.name, buffer.shape, worst.index, slot),
+                     to_string(worst.expected, slot.scalar), to_string(worst.actual, slot.scalar));
+}
+
+}  // namespace clpipe::core
