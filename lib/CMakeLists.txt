@@ -1,6 +1,6 @@
 # A folder may include only the folders listed before it.
 set(layers base data expr pipeline device memory expand program bind schedule result verify offload
-           execute report opencl batch tools api)
+           execute report opencl backends process suite tools api)
 
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)
@@ -11,6 +11,12 @@ foreach(layer IN LISTS layers)
   clpipe_add_folder(clpipe_library ${layer})
 endforeach()
 clpipe_embed_html_page(clpipe_library "${CMAKE_CURRENT_SOURCE_DIR}/report/html_page")
+
+# Where the library looks for the clpipe executable, which is its worker.
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
+set_source_files_properties(process/worker_program.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "CLPIPE_BIN_FROM_LIB=\"${bin_from_lib}\";CLPIPE_BUILT_PROGRAM=\"$<TARGET_FILE:clpipe>\"")
 
 # What the executable and the tests need to reach inside the library.
 add_library(clpipe_internals INTERFACE)

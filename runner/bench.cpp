@@ -1,11 +1,15 @@
 #include "tools/bench.hpp"
 
+#include <string>
+
+#include "api/suite_state.hpp"
+#include "run.hpp"
 #include "shared_options.hpp"
 
 namespace clpipe::core {
 namespace {
 
-class BenchCommand : public Command {
+class BenchCommand : public SuiteCommand {
  public:
   void declare(Options& options) override {
     options.group("Timing");
@@ -20,22 +24,22 @@ class BenchCommand : public Command {
         "--max-regression", "N%",
         [this](const std::string& text) { bench_.max_regression = parse_max_regression(text); },
         "Fail a case that is slower than its baseline by more than this and the noise");
-    declare_batch(options, batch_, reports_);
+    SuiteCommand::declare(options);
   }
-  ExitStatus run(Console& console) override { return run_bench(batch_, bench_, reports_, console); }
 
  private:
+  void prepare(Suite& suite, Console& console) override {
+    make_benchmark(suite.state().options, bench_, suite.state().reports, console);
+  }
+
   BenchOptions bench_;
-  BatchOptions batch_;
-  ReportFiles reports_;
 };
 
 const bool bench_is_registered =
     register_command<BenchCommand>({50, "bench", "Time the cases that pass their checks, and rank them",
                                     "  clpipe bench matmul.yaml -p n=512\n"
                                     "  clpipe bench tests/ --json base.json\n"
-                                    "  clpipe bench tests/ --baseline base.json --max-regression 10%",
-                                    serve_bench});
+                                    "  clpipe bench tests/ --baseline base.json --max-regression 10%"});
 
 }  // namespace
 }  // namespace clpipe::core

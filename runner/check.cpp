@@ -1,5 +1,5 @@
-#include "batch/check_files.hpp"
 #include "shared_options.hpp"
+#include "tools/check_files.hpp"
 
 namespace clpipe::core {
 namespace {

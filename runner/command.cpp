@@ -4,9 +4,15 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
-#include "report/log.hpp"
+#include "clpipe/error.hpp"
+#include "report/console.hpp"
+#include "result/verdict.hpp"
 #include "usage.hpp"
 
 namespace clpipe::core {
@@ -127,7 +133,11 @@ Usage usage_of(const CLI::App& app) {
 }  // namespace
 
 void Options::flag(const std::string& names, bool& target, const std::string& help) {
-  app_.add_flag_callback(names, [&target] { target = true; }, help)->group(group_);
+  flag(names, [&target] { target = true; }, help);
+}
+
+void Options::flag(const std::string& names, const std::function<void()>& handler, const std::string& help) {
+  app_.add_flag_callback(names, handler, help)->group(group_);
 }
 
 void Options::value(const std::string& names, const std::string& label, std::string& target,
@@ -194,7 +204,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   std::optional<Terminal> terminal;
   try {
     if (!parse_words(app, count, words)) return ExitStatus::success;
-    start_logging(appearance.verbose);
+    if (appearance.verbose) start_logging();
     Console console(terminal.emplace(appearance.color), appearance.verbosity());
     const ExitStatus status = commands[app.get_subcommands().front()]->run(console);
     terminal->finish();
@@ -202,6 +212,9 @@ ExitStatus run_command_line(int count, const char* const* words) {
   } catch (const Error& error) {
     (terminal ? *terminal : terminal.emplace(appearance.color)).diagnostic(error.diagnostic().render());
     return exit_status(error.fault());
+  } catch (const clpipe::Error& error) {
+    (terminal ? *terminal : terminal.emplace(appearance.color)).diagnostic(std::string(error.what()) + "\n");
+    return error.kind() == clpipe::Error::Kind::input ? ExitStatus::wrong_input : ExitStatus::broke;
   }
 }
 

@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "report/console.hpp"
-#include "result/summary.hpp"
+#include "clpipe/exit_status.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own name.
 class App;
@@ -14,7 +14,7 @@ class App;
 
 namespace clpipe::core {
 
-class WorkerLink;
+class Console;
 
 /// Declares a command's options. It is all that a command sees of CLI11, which is slow to compile. Names are
 /// spelled `-j,--jobs`; `label` stands for the value in the help. A handler may throw an input error.
@@ -27,6 +27,7 @@ class Options {
   /// The heading in the help of the options declared next.
   void group(std::string heading) { group_ = std::move(heading); }
   void flag(const std::string& names, bool& target, const std::string& help);
+  void flag(const std::string& names, const std::function<void()>& handler, const std::string& help);
   void value(const std::string& names, const std::string& label, std::string& target,
              const std::string& help);
   void value(const std::string& names, const std::string& label, const Handler& handler,
@@ -62,8 +63,6 @@ struct CommandInfo {
   const char* summary;
   /// Whole lines for the end of its help.
   const char* examples;
-  /// What a worker of a WorkerPool does whose `kind` is this command's name.
-  void (*worker)(WorkerLink&) = nullptr;
 };
 
 struct RegisteredCommand {

@@ -1,9 +1,12 @@
-#include "opencl/devices.hpp"
+#include <vector>
 
+#include "backends/backends.hpp"
+#include "report/console.hpp"
+
+#include "base/log.hpp"
 #include "command.hpp"
 #include "device/choose.hpp"
 #include "report/device_list.hpp"
-#include "report/log.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -13,12 +16,12 @@ class DevicesCommand : public Command {
   void declare(Options& options) override { options.flag("--json", json_, "Print all their facts as JSON"); }
 
   ExitStatus run(Console& console) override {
-    const std::vector<DeviceInfo> devices = list_opencl_devices();
+    const std::vector<DeviceInfo> devices = list_devices();
     const size_t chosen = choose_devices(devices, "").front();
     if (json_) {
       console.terminal().verbatim(devices_json(devices, chosen));
     } else {
-      console.terminal().out(devices_text(devices, chosen, logging_is_verbose()));
+      console.terminal().out(devices_text(devices, chosen, is_logging()));
     }
     return ExitStatus::success;
   }

@@ -1,24 +1,35 @@
+#include <array>
+#include <csignal>
 #include <cstdio>
+#include <exception>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "base/interruption.hpp"
-#include "batch/worker_link.hpp"
 #include "command.hpp"
+#include "process/worker_program.hpp"
+#include "suite/case_worker.hpp"
+#include "tools/bench.hpp"
+#include "tools/probe.hpp"
 
 namespace clpipe::core {
 namespace {
 
-/// `clpipe worker KIND ...` is how a WorkerPool starts its processes.
+/// The main loop of each kind of worker. A ProcessPool starts one as `clpipe worker KIND ...`.
+constexpr std::array worker_kinds = {std::pair("run", &serve_runs), std::pair("bench", &serve_bench),
+                                     std::pair("probe", &serve_probes)};
+
 ExitStatus dispatch(int count, const char* const* words) {
   survive_failed_writes();
-  if (count > 2 && std::string_view(words[1]) == "worker") {
-    for (const RegisteredCommand& command : registered_commands()) {
-      if (command.info.worker == nullptr || std::string_view(words[2]) != command.info.name) continue;
-      WorkerLink link({words + 3, words + count});
-      command.info.worker(link);
-      return ExitStatus::success;
-    }
+  // With SIGCHLD ignored, as a caller may leave it, a worker's exit status would be lost.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  // This name holds even if the executable is replaced during a long run.
+  set_worker_program("/proc/self/exe");
+  for (const auto& [kind, serve] : worker_kinds) {
+    if (count < 3 || std::string_view(words[1]) != "worker" || std::string_view(words[2]) != kind) continue;
+    ParentConnection parent({words + 3, words + count});
+    serve(parent);
   }
   return run_command_line(count, words);
 }
@@ -34,5 +45,5 @@ int main(int count, char** words) {
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "error: %s\n", error.what()));
   }
-  return static_cast<int>(clpipe::core::ExitStatus::broke);
+  return static_cast<int>(clpipe::ExitStatus::broke);
 }

@@ -1,7 +1,12 @@
 #include <fmt/core.h>
 
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "base/text.hpp"
 #include "command.hpp"
+#include "report/console.hpp"
 #include "usage.hpp"
 
 namespace clpipe::core {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <string>
+#include <string_view>
+
 #include "shared_options.hpp"
 
 namespace clpipe::core {
@@ -26,7 +29,7 @@ class ProbeCommand : public Command {
       if (format.name != std::string_view("json") && format.name != std::string_view("csv")) continue;
       options.values(
           fmt::format("--{}", format.name), "FILE",
-          [&, this](const std::string& path) { reports_.add(format, path); },
+          [&, this](const std::string& path) { reports_.add(format.name, path); },
           "Write each kernel's verdict, time and bytes");
     }
   }
@@ -41,8 +44,7 @@ class ProbeCommand : public Command {
 const bool probe_is_registered = register_command<ProbeCommand>(
     {70, "probe", "Run kernels on made-up inputs, and say whether they do useful work",
      R"(  clpipe probe unknown.cl
-  clpipe probe generated/*.cl --size 4096 -j 4 --timeout 5 --csv verdicts.csv)",
-     serve_probes});
+  clpipe probe generated/*.cl --size 4096 -j 4 --timeout 5 --csv verdicts.csv)"});
 
 }  // namespace
 }  // namespace clpipe::core

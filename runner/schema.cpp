@@ -1,6 +1,9 @@
+#include <string>
+
 #include "base/text.hpp"
 #include "command.hpp"
 #include "pipeline/load.hpp"
+#include "report/console.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -23,6 +23,9 @@ foreach(folder IN LISTS unit_tests)
   add_test(NAME unit.${folder} COMMAND test_${folder} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 
+# A Suite's workers are the executable.
+add_dependencies(test_api clpipe)
+
 # Whole-command tests are written for pytest.
 find_program(CLPIPE_PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)

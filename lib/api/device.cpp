@@ -1,8 +1,12 @@
+#include <array>
 #include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "api/device_state.hpp"
-#include "device/choose.hpp"
-#include "opencl/devices.hpp"
+#include "backends/backends.hpp"
 
 namespace clpipe {
 namespace detail {
@@ -21,31 +25,13 @@ core::Scalar scalar_of(ScalarType type) {
   return scalar;
 }
 
-Diagnostic publish(const core::Message& message) {
-  return {message.severity == core::Severity::warning, message.file, message.line, message.column,
-          message.text};
-}
-
-void throw_error(core::Fault fault, const std::vector<core::Message>& messages) {
-  std::string text;
-  std::vector<Diagnostic> diagnostics;
-  for (const core::Message& message : messages) {
-    text += message.rendered;
-    diagnostics.push_back(publish(message));
-  }
-  if (text.ends_with('\n')) text.pop_back();
-  throw Error(fault == core::Fault::input ? Error::Kind::input : Error::Kind::run, text,
-              std::move(diagnostics));
-}
-
 }  // namespace detail
 
 Device::Device(std::string_view choice) {
   if (const char* usual = std::getenv("CLPIPE_DEVICE"); choice.empty() && usual != nullptr) choice = usual;
   detail::guarded([&] {
     if (choice == "all") core::fail_input({}, "a Device is one device, so it cannot be 'all'");
-    const size_t index = core::choose_devices(core::list_opencl_devices(), choice).front();
-    state_ = std::make_shared<detail::DeviceState>(core::open_opencl_device(index), true);
+    state_ = std::make_shared<detail::DeviceState>(core::open_chosen_device(choice), true);
   });
 }
 

@@ -7,9 +7,9 @@
 #include <new>
 #include <vector>
 
+#include "api/errors.hpp"
 #include "execute/runtime.hpp"
 #include "memory/queues.hpp"
-#include "result/result.hpp"
 
 namespace clpipe::detail {
 
@@ -23,20 +23,5 @@ struct DeviceState {
 };
 
 core::Scalar scalar_of(ScalarType type);
-
-Diagnostic publish(const core::Message& message);
-[[noreturn]] void throw_error(core::Fault fault, const std::vector<core::Message>& messages);
-
-/// Runs `action`, and throws a public Error for an internal one.
-template <class Action>
-decltype(auto) guarded(Action&& action) {
-  try {
-    return action();
-  } catch (const core::Error& error) {
-    throw_error(error.fault(), {core::Message::from(error.diagnostic())});
-  } catch (const std::bad_alloc&) {
-    throw_error(core::Fault::run, {core::Message::from({.message = "out of memory on the host"})});
-  }
-}
 
 }  // namespace clpipe::detail

@@ -2,9 +2,17 @@
 
 #include <algorithm>
 #include <clpipe/pipeline.hpp>
+#include <filesystem>
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "api/device_state.hpp"
+#include "api/results.hpp"
 #include "api/supplied_data.hpp"
 #include "base/text.hpp"
 #include "execute/instance.hpp"
@@ -21,27 +29,6 @@ std::vector<core::Message> messages_of(const core::Diagnostics& diagnostics) {
   return messages;
 }
 
-Status publish(core::Status status) {
-  switch (status) {
-    case core::Status::passed: return Status::passed;
-    case core::Status::skipped: return Status::skipped;
-    case core::Status::xfailed: return Status::xfailed;
-    default: return Status::failed;
-  }
-}
-
-Result publish(const core::CaseResult& found) {
-  Result result{publish(found.status), found.message, found.unchecked};
-  for (const core::CheckResult& check : found.checks) {
-    result.checks.push_back({check.name, check.line, publish(check.status), check.mismatches,
-                             core::join(check.explanation, "\n")});
-  }
-  for (const auto& [name, value] : found.records) result.records[name] = value.as_real();
-  for (const core::Message& message : found.messages) result.diagnostics.push_back(detail::publish(message));
-  result.launches = found.counts.launches;
-  return result;
-}
-
 const core::Pipeline& document_named(const core::LoadedFile& file, std::string_view name) {
   std::vector<std::string> names;
   for (const auto& document : file.pipelines) {
@@ -53,7 +40,7 @@ const core::Pipeline& document_named(const core::LoadedFile& file, std::string_v
 
 }  // namespace
 
-struct Pipeline::State final : core::Observer {
+struct Pipeline::State final : core::StepObserver {
   template <class Load>
   State(Load load, std::string_view name) {
     const core::LoadedFile file = load(warnings);
@@ -74,7 +61,9 @@ struct Pipeline::State final : core::Observer {
     instance.reset();
     if (!device) device.emplace();
     detail::DeviceState& state = *device->state();
-    core::Case chosen = core::Sweep(pipeline, overrides, &state.device->info(), warnings)[0];
+    const core::Sweep sweep(pipeline, overrides, &state.device->info());
+    core::Case chosen = sweep[{}];
+    for (const core::Diagnostic& warning : sweep.warnings().sorted()) warnings.add(warning);
     chosen.inputs = inputs;
     state.runtime.programs().expect_edits();
     instance = std::make_unique<core::Instance>(std::move(chosen), state.runtime, core::RunOptions(), *this);
@@ -92,7 +81,7 @@ struct Pipeline::State final : core::Observer {
       instance.reset();
       detail::throw_error(found.fault, found.messages);
     }
-    Result result = publish(found);
+    Result result = detail::publish(found);
     result.output = std::move(printed);
     return result;
   }
@@ -153,8 +142,7 @@ Pipeline& Pipeline::set(std::string_view name, std::string_view value) {
                                      core::suggestion(name, core::settable_names(*state_->pipeline))));
   });
   state_->instance.reset();
-  std::erase_if(state_->overrides, [&](const core::Override& each) { return each.name == name; });
-  state_->overrides.push_back({std::string(name), std::string(value)});
+  core::add_override(state_->overrides, {std::string(name), std::string(value)});
   return *this;
 }
 

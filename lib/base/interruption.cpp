@@ -15,11 +15,17 @@ namespace {
 
 std::atomic<bool> interruption_seen = false;
 
-void note_interruption(int /*signal*/) { interruption_seen = true; }
+std::atomic<void (*)()> after_interruption = nullptr;
+
+void note_interruption(int /*signal*/) {
+  interruption_seen = true;
+  if (void (*then)() = after_interruption) then();
+}
 
 }  // namespace
 
-void catch_interruptions() {
+void catch_interruptions(void (*then)()) {
+  after_interruption = then;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
@@ -30,14 +36,14 @@ void catch_interruptions() {
   }
 }
 
-bool is_interrupted() { return interruption_seen; }
+const std::atomic<bool>& interruption_flag() { return interruption_seen; }
 
 std::error_code write_to_stream(int descriptor, std::span<const std::byte> bytes) {
   static std::atomic<int> patience_milliseconds = 1000;
   while (!bytes.empty()) {
     pollfd room{descriptor, POLLOUT, 0};
     const int ready = poll(&room, 1, patience_milliseconds);
-    if (ready == 0 && is_interrupted()) {
+    if (ready == 0 && interruption_seen) {
       patience_milliseconds = 0;
       return std::make_error_code(std::errc::interrupted);
     }

@@ -114,6 +114,27 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_line(std::string_view text) { return replace_all(printable(text), "\n", "\\x0a"); }
+
+std::string shell_quoted(const std::string& word) {
+  constexpr std::string_view safe =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+  if (!word.empty() && word[0] != '=' && word.find_first_not_of(safe) == std::string::npos) return word;
+  if (printable_line(word) == word) return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
+  return fmt::format("$'{}'", printable_line(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")));
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  if (text.find(from) == std::string::npos) return text;
+  std::string replaced;
+  size_t done = 0;
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
+  }
+  return replaced.append(text, done);
+}
+
 std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }

@@ -12,6 +12,7 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string_view without_byte_order_mark(std::string_view text);
 
 /// The offset of the first byte that is not part of valid UTF-8, or npos.
@@ -21,6 +22,11 @@ size_t character_count(std::string_view text);
 /// Valid UTF-8 that cannot steer a terminal: control characters other than tab and line feed, and stray
 /// bytes, are shown as `\x1b`.
 std::string printable(std::string_view text);
+
+/// Like `printable`, with line feeds escaped too.
+std::string printable_line(std::string_view text);
+/// A word as a POSIX shell needs it. Control characters take bash's `$'...'`.
+std::string shell_quoted(const std::string& word);
 
 /// `1 case`, `2 cases`.
 std::string counted(uint64_t count, std::string_view noun);

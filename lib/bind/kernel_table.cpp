@@ -16,16 +16,7 @@ namespace clpipe::core {
 namespace {
 
 ProgramSpec spec_of(const KernelDecl& decl, Declarations& scope) {
-  ProgramSpec spec;
-  const auto path_of = [&](const PathSpec& path) { return PathFormula(path, scope).evaluate(scope); };
-  for (const PathSpec& file : decl.files)
-    spec.pieces.push_back({.path = path_of(file), .where = file.text.where});
-  if (decl.source) spec.pieces.push_back({decl.source->where.path(), decl.source, decl.source->where});
-  for (const PathSpec& folder : decl.include_dirs) spec.include_dirs.push_back(path_of(folder));
-  if (decl.options) {
-    spec.options = TextFormula(*decl.options, scope, TextFormula::Use::code).evaluate(scope);
-    spec.options_where = decl.options->where;
-  }
+  ProgramSpec spec = sources_of(decl, scope);
   for (const Substituted& substituted : scope.substitutions()) {
     if (auto macro = substitution_of(substituted)) spec.substitutions.push_back(std::move(*macro));
   }
@@ -50,6 +41,20 @@ void explain_name_at_fault(Error& error, const ProgramSpec& spec, const Declarat
 }
 
 }  // namespace
+
+ProgramSpec sources_of(const KernelDecl& decl, Declarations& scope) {
+  ProgramSpec spec;
+  const auto path_of = [&](const PathSpec& path) { return PathFormula(path, scope).evaluate(scope); };
+  for (const PathSpec& file : decl.files)
+    spec.pieces.push_back({.path = path_of(file), .where = file.text.where});
+  if (decl.source) spec.pieces.push_back({decl.source->where.path(), decl.source, decl.source->where});
+  for (const PathSpec& folder : decl.include_dirs) spec.include_dirs.push_back(path_of(folder));
+  if (decl.options) {
+    spec.options = TextFormula(*decl.options, scope, TextFormula::Use::code).evaluate(scope);
+    spec.options_where = decl.options->where;
+  }
+  return spec;
+}
 
 const Signature& find_entry_point(const BuiltProgram& program, const std::string& name,
                                   const Location& where) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "bind/bound_case.hpp"
@@ -52,6 +53,9 @@ class KernelTable {
   /// Indices into BoundCase::programs.
   std::map<std::string, size_t> programs_by_key_;
 };
+
+/// A kernel's files, include folders and options, without its substitutions.
+ProgramSpec sources_of(const KernelDecl& decl, Declarations& scope);
 
 /// The kernel of that name. If there is none, the error lists those that there are.
 const Signature& find_entry_point(const BuiltProgram& program, const std::string& name,

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/hurry.hpp"
+#include <string>
+#include <vector>
+
 #include "base/text.hpp"
 #include "data/formats.hpp"
 
@@ -83,7 +85,6 @@ FileFormat format_of(const std::filesystem::path& path) {
 }
 
 std::unique_ptr<DataFile> open_data_file(const FileRequest& request) {
-  Hurry::before_slow_work();
   return make_data_file(request, open_array(request));
 }
 

@@ -12,7 +12,7 @@
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
 #include "execute/device_formulas.hpp"
-#include "verify/summary.hpp"
+#include "verify/explain.hpp"
 
 namespace clpipe::core {
 

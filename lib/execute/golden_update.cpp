@@ -14,7 +14,7 @@
 #include "base/text.hpp"
 #include "execute/save.hpp"
 #include "verify/element_test.hpp"
-#include "verify/summary.hpp"
+#include "verify/explain.hpp"
 
 namespace clpipe::core {
 

@@ -20,6 +20,7 @@ class GoldenUpdate {
 
   /// Stages the region as the check's file. If its values are unfit for that, it returns the reason.
   std::optional<std::string> stage(const CheckStep::Equals& check, const Region& region);
+  bool empty() const { return staged_.empty(); }
   std::vector<WrittenFile> take();
   void discard();
 

@@ -14,7 +14,7 @@
 #include "execute/fill.hpp"
 #include "execute/run_case.hpp"
 #include "execute/step_runner.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -43,15 +43,13 @@ struct Instance::Running {
   StepRunner steps;
 };
 
-Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
-                   Observer& of_binding)
+Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer)
     : case_(std::move(chosen)),
       runtime_(runtime),
       options_(options),
-      observer_(&of_binding),
+      observer_(observer),
       declarations_(case_, &runtime.device().info(), diagnostics_) {
   stage(Phase::build, seconds_.build, [&] { bind(); });
-  observer_ = &observer;
 }
 
 Instance::~Instance() = default;
@@ -62,7 +60,7 @@ void Instance::bind() {
     skipped_ = "requires " + *unmet;
     return;
   }
-  if (const std::optional<double> seconds = timeout_of(declarations_)) observer_->on_timeout(*seconds);
+  if (const std::optional<double> seconds = timeout_of(declarations_)) observer_.on_timeout(*seconds);
   bound_ = bind_case(declarations_, &runtime_.programs());
   if (diagnostics_.has_errors() || case_.pipeline->broken) throw Unresolved();
   // Kernels can meet in a program's own variables, where no argument shows it.
@@ -74,7 +72,7 @@ void Instance::bind() {
 
 bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
   if (!can_go_on()) return false;
-  observer_->on_phase(phase);
+  observer_.on_phase(phase);
   const Stopwatch stopwatch;
   const auto guarded = [&](FunctionRef<void()> action) {
     try {
@@ -182,9 +180,12 @@ CaseResult Instance::result() {
   for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
   judge(result);
   if (options_.strict) fail_on_warning(result);
+  if (!running_ || !options_.update) return result;
+  GoldenUpdate& golden_files = running_->steps.checks().golden_files();
   if (result.status == Status::passed) {
-    for (WrittenFile& file : running_->steps.checks().golden_files().take())
-      result.written.push_back(std::move(file));
+    for (WrittenFile& file : golden_files.take()) result.written.push_back(std::move(file));
+  } else if (!golden_files.empty()) {
+    result.message += "; --update wrote nothing for this case";
   }
   return result;
 }

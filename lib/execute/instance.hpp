@@ -1,14 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "execute/observer.hpp"
 #include "execute/profiler.hpp"
 #include "execute/run_options.hpp"
 #include "execute/runtime.hpp"
+#include "execute/step_observer.hpp"
 #include "expand/declarations.hpp"
 #include "result/result.hpp"
 #include "schedule/plan.hpp"
@@ -22,11 +23,7 @@ class Workspace;
 class Instance {
  public:
   /// Tests `requires`, builds the kernels, binds and schedules. The runtime and the observer must outlive it.
-  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer)
-      : Instance(std::move(chosen), runtime, options, observer, observer) {}
-  /// With another observer until it returns.
-  Instance(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
-           Observer& of_binding);
+  Instance(Case chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer);
   Instance(const Instance&) = delete;
   ~Instance();
 
@@ -55,7 +52,7 @@ class Instance {
   const Case& chosen() const { return case_; }
   Runtime& runtime() { return runtime_; }
   const RunOptions& options() const { return options_; }
-  Observer& observer() { return *observer_; }
+  StepObserver& observer() { return observer_; }
   Declarations& declarations() { return declarations_; }
   /// These two are empty unless the case was bound with no mistake.
   const BoundCase& bound() const { return bound_; }
@@ -73,7 +70,7 @@ class Instance {
   Case case_;
   Runtime& runtime_;
   RunOptions options_;
-  Observer* observer_;
+  StepObserver& observer_;
   Diagnostics diagnostics_;
   Declarations declarations_;
   BoundCase bound_;

@@ -21,7 +21,7 @@ CaseResult run_to_end(Instance& instance) {
   return instance.result();
 }
 
-CaseResult run_once(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
+CaseResult run_once(const Case& chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer) {
   Instance instance(chosen, runtime, options, observer);
   return run_to_end(instance);
 }
@@ -32,22 +32,22 @@ void drop_staged(CaseResult& result) {
 }
 
 /// Hears only what a worker needs in order to time a run and to place its crash.
-class QuietObserver final : public Observer {
+class QuietObserver final : public StepObserver {
  public:
-  explicit QuietObserver(Observer& inner) : inner_(inner) { inner.on_repetition(); }
+  explicit QuietObserver(StepObserver& inner) : inner_(inner) { inner.on_repetition(); }
 
   void on_phase(Phase phase) override { inner_.on_phase(phase); }
   void on_step(const StepInfo& step) override { inner_.on_step(step); }
   void on_launch(const StepInfo& step) override { inner_.on_launch(step); }
 
  private:
-  Observer& inner_;
+  StepObserver& inner_;
 };
 
 /// Runs the case again, and names a file of `first` that would not get the same bytes. A driver's error
 /// replaces `first`.
 std::optional<std::string> file_that_changes(CaseResult& first, const Case& chosen, Runtime& runtime,
-                                             RunOptions options, Observer& observer) {
+                                             RunOptions options, StepObserver& observer) {
   QuietObserver quiet(observer);
   options.private_saves = true;
   CaseResult again = run_once(chosen, runtime, options, quiet);
@@ -72,7 +72,7 @@ void refuse_unwritten(CaseResult& result, std::unique_ptr<Instance> first) {
   const Case chosen = first->chosen();
   const RunOptions options = first->options();
   Runtime& runtime = first->runtime();
-  Observer& observer = first->observer();
+  StepObserver& observer = first->observer();
   // The device may not hold the case's memory twice.
   first.reset();
   RunOptions salted = options;
@@ -99,7 +99,8 @@ CaseResult blank_result(const Case& chosen) {
   return result;
 }
 
-CaseResult run_case(std::unique_ptr<Instance> instance) {
+CaseResult run_case(Case chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer) {
+  auto instance = std::make_unique<Instance>(std::move(chosen), runtime, options, observer);
   CaseResult result = run_to_end(*instance);
   if (instance->poison_risk() != Instance::PoisonRisk::none &&
       std::ranges::any_of(result.written, is_staged)) {
@@ -108,8 +109,14 @@ CaseResult run_case(std::unique_ptr<Instance> instance) {
   return result;
 }
 
-CaseResult run_case(Case chosen, Runtime& runtime, const RunOptions& options, Observer& observer) {
-  return run_case(std::make_unique<Instance>(std::move(chosen), runtime, options, observer));
+CaseResult run_mutant(Case chosen, const Mutant& mutant, Runtime& runtime, const RunOptions& options,
+                      StepObserver& observer) {
+  Instance instance(std::move(chosen), runtime,
+                    {.host_checks = options.host_checks, .private_saves = true, .left_out = mutant.left_out},
+                    observer);
+  observer.on_repetition();
+  observer.on_timeout(mutant.seconds);
+  return run_to_end(instance);
 }
 
 }  // namespace clpipe::core

@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "base/checked.hpp"
 #include "data/marks.hpp"
-#include "verify/summary.hpp"
+#include "verify/explain.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -20,7 +20,8 @@ concept OneOf = (std::is_same_v<T, Listed> || ...);
 
 }  // namespace
 
-StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler)
+StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, StepObserver& observer,
+                       Profiler* profiler)
     : workspace_(workspace),
       bound_(bound),
       observer_(observer),
@@ -76,7 +77,7 @@ void StepRunner::drain_before(std::span<const Step> checks) {
     for (const MemoryUse& use : workspace_.plan().steps[check.id].effects.memory)
       wanted.push_back({&workspace_.storage(use.buffer), use.bytes});
   }
-  Storage::drain_and_fetch(queues, wanted, [&] { observer_.on_idle(); });
+  Storage::drain_and_fetch(queues, wanted, [] {});
 }
 
 void StepRunner::set_timed(bool timed) {

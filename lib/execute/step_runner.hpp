@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "execute/check_runner.hpp"
 #include "execute/launcher.hpp"
 #include "execute/profiler.hpp"
 #include "execute/sanitizer.hpp"
-#include "execute/stopwatch.hpp"
 #include "execute/walker.hpp"
 
 namespace clpipe::core {
@@ -35,7 +35,7 @@ class StepRunner final : private LeafRunner {
   };
 
   /// `profiler` may be null.
-  StepRunner(Workspace& workspace, const BoundCase& bound, Observer& observer, Profiler* profiler);
+  StepRunner(Workspace& workspace, const BoundCase& bound, StepObserver& observer, Profiler* profiler);
   ~StepRunner() override;
 
   /// These return when every queue has drained.
@@ -60,7 +60,7 @@ class StepRunner final : private LeafRunner {
 
   Workspace& workspace_;
   const BoundCase& bound_;
-  Observer& observer_;
+  StepObserver& observer_;
   Profiler* profiler_;
   Walker walker_;
   CheckRunner checks_;

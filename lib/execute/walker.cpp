@@ -19,7 +19,7 @@ bool holds_steps(const Step& step) {
 
 }  // namespace
 
-Walker::Walker(Workspace& workspace, LeafRunner& leaves, Observer& observer)
+Walker::Walker(Workspace& workspace, LeafRunner& leaves, StepObserver& observer)
     : workspace_(workspace),
       plan_(workspace.plan()),
       leaves_(leaves),

@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <exception>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "execute/observer.hpp"
+#include "execute/step_observer.hpp"
 #include "execute/workspace.hpp"
 
 namespace clpipe::core {
@@ -28,7 +29,7 @@ class LeafRunner {
 /// turn by turn and overlap on the device; prints, saves and errors still come in file order.
 class Walker {
  public:
-  Walker(Workspace& workspace, LeafRunner& leaves, Observer& observer);
+  Walker(Workspace& workspace, LeafRunner& leaves, StepObserver& observer);
 
   void run(const std::vector<Step>& steps);
   /// The loops around a step that is running, as `t = 3, pass 2`; or empty.
@@ -73,7 +74,7 @@ class Walker {
   Workspace& workspace_;
   const Plan& plan_;
   LeafRunner& leaves_;
-  Observer& observer_;
+  StepObserver& observer_;
   /// By Step::id.
   std::vector<Progress> progress_;
 };

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/time_limit.hpp"
 #include "expand/device_facts.hpp"
 
 namespace clpipe::core {
@@ -30,10 +31,12 @@ Formula compile_param(const Expression& expression, Scope& scope) try {
 
 }  // namespace
 
-Declarations::Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics)
+Declarations::Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics,
+                           TimeLimit* limit)
     : case_(chosen),
       device_(device),
       diagnostics_(diagnostics),
+      limit_(limit),
       resolver_(std::make_shared<Resolver>(diagnostics)) {
   const Pipeline& pipeline = *chosen.pipeline;
   for (const ValueDecl& param : pipeline.params) add_value(Role::param, param);
@@ -59,6 +62,7 @@ Declarations::Declarations(Declarations& outer, const KernelDecl& kernel)
     : case_(outer.case_),
       device_(outer.device_),
       diagnostics_(outer.diagnostics_),
+      limit_(outer.limit_),
       outer_(&outer),
       resolver_(outer.resolver_) {
   add_substitutions(kernel.substitutions);
@@ -295,6 +299,10 @@ Number Declarations::variable(size_t /*slot*/, const Location& where) {
 
 const std::byte* Declarations::read(BufferRef buffer, Range /*elements*/) {
   return memory().contents(buffer.id);
+}
+
+void Declarations::check_time_limit() {
+  if (limit_ != nullptr) limit_->check();
 }
 
 Number Declarations::evaluate(const Expression& expression) {

@@ -22,6 +22,8 @@
 
 namespace clpipe::core {
 
+class TimeLimit;
+
 /// A constant, define or type, as kernels get it.
 struct Substituted {
   struct Constant {
@@ -48,8 +50,9 @@ class Declarations final : public Scope, public Context {
     bool is_declaration = false;
   };
 
-  /// `device` may be null, and then a question about it throws Unresolved. All three must outlive this.
-  Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics);
+  /// `device` may be null, and then a question about it throws Unresolved. The arguments must outlive this.
+  Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics,
+               TimeLimit* limit = nullptr);
   /// A kernel's own substitutions, in front of `outer`. In one of them, its own name means the outer one.
   Declarations(Declarations& outer, const KernelDecl& kernel);
   Declarations(const Declarations&) = delete;
@@ -62,6 +65,7 @@ class Declarations final : public Scope, public Context {
   void warn(const Location& where, std::string message, std::vector<std::string> notes) override;
   Number variable(size_t slot, const Location& where) override;
   const std::byte* read(BufferRef buffer, Range elements) override;
+  void check_time_limit() override;
   size_t origin_of(std::string_view name) override;
   void use_as_real(size_t origin) override;
 
@@ -116,6 +120,7 @@ class Declarations final : public Scope, public Context {
   const Case& case_;
   const DeviceInfo* device_;
   Diagnostics& diagnostics_;
+  TimeLimit* limit_;
   Declarations* outer_ = nullptr;
   std::shared_ptr<Resolver> resolver_;
   std::deque<Entry> entries_;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/hurry.hpp"
+#include <string_view>
+#include <variant>
+
 #include "data/elements.hpp"
 #include "data/poison.hpp"
 #include "expand/declarations.hpp"
@@ -138,7 +140,6 @@ void MemoryTable::work_out_init(Row& row) {
 }
 
 void MemoryTable::work_out_contents(Row& row) {
-  Hurry::before_slow_work();
   const Data* data = init(row.symbol.id);
   if (data == nullptr) {
     fail_input(row.decl->name.where,

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <unordered_set>
+#include <utility>
+#include <variant>
 
 #include "base/text.hpp"
 
@@ -24,50 +27,8 @@ bool is_same_value(const AxisValue& a, const AxisValue& b) {
 
 }  // namespace
 
-Prospect::Prospect(Case base, const std::vector<std::pair<std::string, Settable>>& open,
-                   const DeviceInfo* device, Diagnostics& warnings)
-    : base_(std::move(base)),
-      trap_(SourceText::standalone("", "1 / 0")),
-      device_(device),
-      warnings_(warnings) {
-  const Expression trap = parse_expression(trap_);
-  const Template text{{{"", trap}}, trap_.where};
-  for (const auto& [name, kind] : open) {
-    Setting setting{name, trap};
-    if (kind == Settable::text_param) setting.value = PathSpec{text, {}};
-    if (kind == Settable::define) setting.value = text;
-    if (kind == Settable::type) setting.value = Name{trap_.text, trap_.where};
-    base_.settings.push_back(std::move(setting));
-  }
-}
-
-bool Prospect::evaluate(FunctionRef<void(Declarations&)> action) const { return evaluate(base_, action); }
-
-void Prospect::evaluate_in(const Case& chosen, FunctionRef<void(Declarations&)> action) const {
-  evaluate(chosen, action);
-}
-
-bool Prospect::evaluate(const Case& chosen, FunctionRef<void(Declarations&)> action) const {
-  Diagnostics found;
-  const bool finished = found.attempt([&] {
-    Declarations declarations(chosen, device_, found);
-    action(declarations);
-  });
-  const std::vector<Diagnostic> all = found.sorted();
-  if (std::any_of(all.begin(), all.end(),
-                  [&](const Diagnostic& each) { return each.where.file == trap_.where.file; })) {
-    return false;
-  }
-  for (const Diagnostic& each : all) {
-    if (each.severity == Severity::error) throw Error(Fault::input, each);
-    warnings_.add(each);
-  }
-  if (!finished) throw Unresolved();
-  return true;
-}
-
 AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
-                     const std::filesystem::path& folder, const Prospect& prospect, bool is_axis) {
+                     const std::filesystem::path& folder, const SweepScope& scope, bool is_axis) {
   const std::string spelling(kind == Settable::number || kind == Settable::type ? trim(source.text)
                                                                                 : source.text);
   AxisValue value{{name.text, parse_setting(kind, source, folder), spelling}, spelling, spelling};
@@ -77,10 +38,13 @@ AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
   Number number = expression->value;
   try {
     value.varies = expression->form != Expression::Form::literal &&
-                   !prospect.evaluate([&](Declarations& names) { number = names.evaluate(*expression); });
+                   !scope.evaluate([&](Declarations& names) { number = names.evaluate(*expression); });
   } catch (const Unresolved&) {
     if (is_axis) throw;
     return value;
+  } catch (Error& error) {
+    error.place_at(source.where);
+    throw;
   }
   if (value.varies) return value;
   value.setting.shown = number;
@@ -90,16 +54,16 @@ AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
 }
 
 SweepAxis::SweepAxis(const SweepSpec::Axis& spec, Settable kind, std::filesystem::path folder,
-                     const Prospect& prospect)
+                     const SweepScope& scope)
     : name_(spec.name), kind_(kind), folder_(std::move(folder)) {
   if (!spec.is_list && kind != Settable::type && spells_range(spec.values[0])) {
-    read_range(spec.values[0], prospect);
+    read_range(spec.values[0], scope);
     return;
   }
   std::unordered_set<std::string> labels;
   std::unordered_set<std::string> spellings;
   for (const SourceText& source : spec.values) {
-    AxisValue value = make_value(name_, kind, source, folder_, prospect, true);
+    AxisValue value = make_value(name_, kind, source, folder_, scope, true);
     if (!spellings.insert(value.spelling).second) {
       fail_input(source.where, fmt::format("the axis '{}' has this value twice", name()),
                  {"to repeat a case with other random numbers, sweep 'seed'"});
@@ -111,11 +75,11 @@ SweepAxis::SweepAxis(const SweepSpec::Axis& spec, Settable kind, std::filesystem
   }
 }
 
-void SweepAxis::read_range(const SourceText& source, const Prospect& prospect) {
+void SweepAxis::read_range(const SourceText& source, const SweepScope& scope) {
   const Expression call = parse_expression(source);
   range_where_ = source.where;
   if (!call.is_call("range")) fail_input(source.where, "an axis takes one range(...), or a list of values");
-  if (!prospect.evaluate([&](Declarations& names) { range_ = RangeFormula(call, names).evaluate(names); })) {
+  if (!scope.evaluate([&](Declarations& names) { range_ = RangeFormula(call, names).evaluate(names); })) {
     fail_input(source.where, "a range in a sweep cannot depend on an axis",
                {"give it the widest range, and drop cases with 'where'"});
   }

@@ -1,38 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/function_ref.hpp"
-#include "expand/case.hpp"
-#include "expand/declarations.hpp"
-#include "pipeline/settable.hpp"
+#include "expand/sweep_scope.hpp"
 
 namespace clpipe::core {
-
-/// Evaluates things before there is a case: with the values of `-p`, and with none for the axes.
-class Prospect {
- public:
-  /// `open` are the axes. `device` may be null.
-  Prospect(Case base, const std::vector<std::pair<std::string, Settable>>& open, const DeviceInfo* device,
-           Diagnostics& warnings);
-
-  /// False if `action` came to need an axis. A mistake is thrown, and so is Unresolved.
-  bool evaluate(FunctionRef<void(Declarations&)> action) const;
-  /// The same within one case, in which all is known.
-  void evaluate_in(const Case& chosen, FunctionRef<void(Declarations&)> action) const;
-
- private:
-  bool evaluate(const Case& chosen, FunctionRef<void(Declarations&)> action) const;
-
-  /// Each axis is set to a mistake in `trap_`, which shows whether anything asks for it.
-  Case base_;
-  SourceText trap_;
-  const DeviceInfo* device_;
-  Diagnostics& warnings_;
-};
 
 /// One value of an axis or of `-p`.
 struct AxisValue {
@@ -46,13 +22,13 @@ struct AxisValue {
 
 /// Throws Unresolved if an axis's value asks about a device that is not there.
 AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
-                     const std::filesystem::path& folder, const Prospect& prospect, bool is_axis);
+                     const std::filesystem::path& folder, const SweepScope& scope, bool is_axis);
 
 /// The values that one name takes in one map of a sweep. Their labels differ.
 class SweepAxis {
  public:
   SweepAxis(const SweepSpec::Axis& spec, Settable kind, std::filesystem::path folder,
-            const Prospect& prospect);
+            const SweepScope& scope);
 
   const std::string& name() const { return name_.text; }
   const Location& where() const { return name_.where; }
@@ -66,7 +42,7 @@ class SweepAxis {
   Number number(uint64_t index) const;
 
  private:
-  void read_range(const SourceText& source, const Prospect& prospect);
+  void read_range(const SourceText& source, const SweepScope& scope);
 
   Name name_;
   Settable kind_;

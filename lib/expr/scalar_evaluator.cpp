@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 
-#include "base/hurry.hpp"
 #include "data/convert.hpp"
 #include "data/marks.hpp"
 #include "expr/messages.hpp"
@@ -71,7 +70,6 @@ uint64_t ScalarEvaluator::sequence(const Node& node) {
 }
 
 uint64_t ScalarEvaluator::reduce(const Node& node) {
-  Hurry::before_slow_work();
   const bool had_seen_values = saw_values;
   const Tally all = is_sequential(tree, node) ? tally(node, 0) : Domain(*this, node).reduce().tally;
   saw_values = had_seen_values || all.count > 0;

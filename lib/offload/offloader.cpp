@@ -1,10 +1,16 @@
 #include "offload/offloader.hpp"
 
-#include <spdlog/spdlog.h>
+#include "base/log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <optional>
+#include <span>
+#include <string>
 #include <unordered_map>
+#include <variant>
+#include <vector>
 
 #include "base/checked.hpp"
 #include "expr/scalar_evaluator.hpp"
@@ -112,8 +118,8 @@ struct Offloader::State {
       return program->make_kernel(program->signatures().at(0));
     } catch (const Error& error) {
       if (error.fault() == Fault::driver) throw;
-      spdlog::debug("a formula stays on the host, since its kernel did not build:\n{}",
-                    error.diagnostic().render());
+      log_detail("a formula stays on the host, since its kernel did not build:\n{}",
+                 error.diagnostic().render());
       return nullptr;
     }
   }

@@ -1,4 +1,10 @@
-#include <spdlog/spdlog.h>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/log.hpp"
 
 #include "base/diagnostic.hpp"
 #include "opencl/devices.hpp"
@@ -28,7 +34,7 @@ class ClDevice final : public Device {
         compiler_(describe_compiler(device_, info_)),
         context_(make_context(device_)) {
     if (info_.is_gpu || pinning == Pinning::always) pinned_ = std::make_unique<PinnedPool>(context_);
-    spdlog::debug("opened device {}: {} ({}, driver {})", index, info_.name, info_.platform, info_.driver);
+    log_detail("opened device {}: {} ({}, driver {})", index, info_.name, info_.platform, info_.driver);
   }
 
   const DeviceInfo& info() const override { return info_; }

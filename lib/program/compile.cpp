@@ -1,11 +1,15 @@
 #include "program/compile.hpp"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
+#include "base/log.hpp"
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <system_error>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -68,9 +72,9 @@ BuildOutcome compile_source(Device& device, const GatheredSource& source, std::s
   std::string options = source.options + std::string(more_options);
   std::optional<HeaderFolder> folder;
   if (!source.headers.empty() || !source.is_complete) options += folder.emplace().fill(source);
-  spdlog::debug("compiling {} with options '{}'", source.pieces.back().unit.name(), options);
+  log_detail("compiling {} with options '{}'", source.pieces.back().unit.name(), options);
   BuildOutcome outcome = device.build(ProgramForm::source, source.text + std::string(appendix), options);
-  if (!outcome.log.empty()) spdlog::debug("the compiler says:\n{}", printable(outcome.log));
+  if (!outcome.log.empty()) log_detail("the compiler says:\n{}", printable(outcome.log));
   return outcome;
 }
 

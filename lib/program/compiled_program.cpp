@@ -1,12 +1,15 @@
 #include "program/compiled_program.hpp"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
+#include "base/log.hpp"
 
 #include <algorithm>
 #include <iterator>
 #include <limits>
+#include <optional>
 #include <random>
+#include <string_view>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
@@ -93,8 +96,8 @@ ProgramRecord CompiledProgram::load_or_compile(Device& device) {
   std::optional<ProgramRecord> cached = decode_record(cache_.load(key_).value_or(""));
   if (cached && !cached->binary.empty()) {
     program_ = device.build(ProgramForm::binary, cached->binary, source_.gathered().options).program;
-    spdlog::debug("program {}: {}", key_,
-                  program_ ? "loaded from the cache" : "the driver refuses its cached binary");
+    log_detail("program {}: {}", key_,
+               program_ ? "loaded from the cache" : "the driver refuses its cached binary");
     if (program_) return std::move(*cached);
   }
   ProgramRecord record = compile(device);

@@ -1,9 +1,9 @@
 #include "program/disk_cache.hpp"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/log.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -56,7 +56,7 @@ std::optional<std::string> DiskCache::load(const std::string& key) const {
   Diagnostics().attempt([&] { entry = read_file(path, bounds_.bytes); });
   if (entry.size() < digest_length ||
       !entry.starts_with(entry_checksum(key, std::string_view(entry).substr(digest_length)))) {
-    spdlog::debug("ignoring the damaged cache entry {}", path.string());
+    log_detail("ignoring the damaged cache entry {}", path.string());
     return std::nullopt;
   }
   // Its time tells `trim` when it was last used.
@@ -70,7 +70,7 @@ bool DiskCache::can_store() const {
   std::error_code failure;
   std::filesystem::create_directories(folder_, failure);
   if (!failure && access(folder_.c_str(), W_OK) == 0) return true;
-  spdlog::debug("the cache folder {} cannot be written", folder_.string());
+  log_detail("the cache folder {} cannot be written", folder_.string());
   return false;
 }
 
@@ -88,7 +88,7 @@ void DiskCache::store(const std::string& key, std::string_view bytes) const {
     file.append(bytes);
     file.commit();
   } catch (const Error& error) {
-    spdlog::debug("not cached: {}", error.what());
+    log_detail("not cached: {}", error.what());
   }
   trim();
 }

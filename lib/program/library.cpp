@@ -1,9 +1,11 @@
 #include "program/library.hpp"
 
 #include <algorithm>
+#include <filesystem>
+#include <string_view>
 #include <unordered_map>
+#include <utility>
 
-#include "base/hurry.hpp"
 #include "program/compiled_program.hpp"
 
 namespace clpipe::core {
@@ -42,7 +44,6 @@ struct ProgramLibrary::State {
   }
 
   std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
-    Hurry::before_slow_work();
     try {
       auto program = std::make_shared<CompiledProgram>(
           device, entry.source ? *entry.source : ProgramSource(spec), cache);

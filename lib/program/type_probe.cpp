@@ -1,13 +1,15 @@
 #include "program/type_probe.hpp"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
+#include "base/log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <span>
+#include <string_view>
 
 #include "base/digest.hpp"
-#include "base/hurry.hpp"
 #include "base/text.hpp"
 #include "program/build_log.hpp"
 #include "program/compile.hpp"
@@ -167,7 +169,6 @@ void TypeProbe::resolve(std::vector<Signature>& signatures) const {
 
 std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_name,
                                                      const Type& declared) const {
-  Hurry::before_slow_work();
   std::vector<FieldPath> fields;
   list_fields(declared, "", 0, fields);
   const auto member = [&](const std::string& path) {
@@ -237,7 +238,7 @@ std::vector<uint64_t> TypeProbe::run(std::vector<std::string> questions) const {
       appendix +=
           questions[k].empty() ? "\n" : fmt::format("clpipe_answers[{}] = 1 + {};\n", k, questions[k]);
     }
-    spdlog::debug("asking the compiler {} about types", counted(questions.size(), "question"));
+    log_detail("asking the compiler {} about types", counted(questions.size(), "question"));
     // With the user's -Werror, a warning about the probe would stop it.
     const BuildOutcome outcome = compile_source(device_, source_, appendix + "}\n", " -w");
     if (outcome.program) return outcome.program->evaluate("clpipe_probe", questions.size());

@@ -4,12 +4,13 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <system_error>
 
 #include "base/text.hpp"
 #include "report/terminal.hpp"
 #include "report/wording.hpp"
 #include "result/fields.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -3,11 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "report/wording.hpp"
 #include "result/fields.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -45,7 +49,7 @@ std::string work_done(const CaseResult& result) {
 
 void Console::expect_cases(size_t count) { large_ = count > most_cases_listed; }
 
-void Console::stream_output(const std::string& device, std::string_view text) {
+void Console::stream_output(std::string_view device, std::string_view text) {
   if (is_quiet() || text.empty()) return;
   name_device(device);
   terminal_.out(text);
@@ -86,10 +90,17 @@ void Console::revise(const CaseResult& result) {
   show(news);
 }
 
-void Console::show_updated(std::string_view path) {
+void Console::show_updates(const RunResult& run) {
   if (is_quiet()) return;
-  terminal_.out("updated  ", Ink::caution);
-  terminal_.out(printable_line(path) + "\n");
+  std::set<std::string_view> shown;
+  for (const CaseResult& result : run.cases) {
+    for (const WrittenFile& file : result.written) {
+      if (!file.change || !shown.insert(file.path).second) continue;
+      terminal_.out("updated  ", Ink::caution);
+      terminal_.out(printable_line(shown_path(file.path)));
+      terminal_.out(fmt::format("  ({})\n", printable_line(*file.change)), Ink::faint);
+    }
+  }
 }
 
 bool Console::is_new(const std::string& text) { return seen_.insert(std::hash<std::string>()(text)).second; }
@@ -102,7 +113,7 @@ bool Console::deserves_line(const CaseResult& result, bool has_news) {
   return result.status != Status::passed && is_new(result.message);
 }
 
-void Console::name_device(const std::string& device) {
+void Console::name_device(std::string_view device) {
   if (device.empty() || device == device_) return;
   device_ = device;
   terminal_.out(fmt::format("device   {}\n", printable_line(device)), Ink::faint);

@@ -26,13 +26,14 @@ class Console {
   /// In a large run, only the cases that have something new to say get a line.
   void expect_cases(size_t count);
   /// Output of the case that will be shown next, as it happens. That case's own `output` is then left out.
-  void stream_output(const std::string& device, std::string_view text);
+  void stream_output(std::string_view device, std::string_view text);
   void show(const CaseResult& result);
   /// An error or warning that belongs to no case.
   void show(const Message& message);
   /// A case that was shown has since got another status.
   void revise(const CaseResult& result);
-  void show_updated(std::string_view path);
+  /// A line for each file that `--update` has written, with how far it moved.
+  void show_updates(const RunResult& run);
   /// A line on standard error that is about the run, not a case.
   void remark(std::string_view line);
   /// Ends with the summary.
@@ -41,7 +42,7 @@ class Console {
  private:
   bool is_new(const std::string& text);
   bool deserves_line(const CaseResult& result, bool has_news);
-  void name_device(const std::string& device);
+  void name_device(std::string_view device);
   void show_status(const CaseResult& result, bool has_news);
   void show_failed_checks(const CaseResult& result);
 

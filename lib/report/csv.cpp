@@ -6,12 +6,15 @@
 #include <charconv>
 #include <map>
 #include <set>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/function_ref.hpp"
 #include "base/text.hpp"
 #include "report/terminal.hpp"
 #include "result/fields.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -5,11 +5,16 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
 #include "report/html_page.hpp"
 #include "result/fields.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <pugixml.hpp>
 #include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/text.hpp"
 #include "report/terminal.hpp"
 #include "report/wording.hpp"
 #include "result/fields.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 namespace {

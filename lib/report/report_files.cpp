@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <string_view>
+#include <system_error>
 
 #include "base/text.hpp"
 #include "report/csv.hpp"
@@ -39,19 +41,37 @@ std::span<const ReportFormat> report_formats() {
   return formats;
 }
 
-void ReportFiles::add(const ReportFormat& format, const std::string& path) {
+void ReportFiles::add(std::string_view format, const std::string& path) {
+  const auto known = std::ranges::find(report_formats(), format, &ReportFormat::name);
+  if (known == report_formats().end()) {
+    std::vector<std::string> names;
+    for (const ReportFormat& each : report_formats()) names.emplace_back(each.name);
+    fail_input({}, fmt::format("there is no report format '{}'; there are {}", format, join(names, ", ")));
+  }
   // Whoever takes the option for a flag puts another option or a pipeline after it.
   const std::string extension = lower_case(std::filesystem::path(path).extension().native());
   if (path.empty() || (path.starts_with('-') && path != "-") || extension == ".yaml" || extension == ".yml") {
-    fail_input({}, fmt::format("--{} takes the name of the report to write, not '{}'", format.name, path),
-               {fmt::format("`--{} -` writes it to standard output", format.name)});
+    fail_input({}, fmt::format("--{} takes the name of the report to write, not '{}'", format, path),
+               {fmt::format("`--{} -` writes it to standard output", format)});
   }
   const std::string name = path == "-" ? standard_output_path : path;
-  wanted_.push_back({&format, name, file_replaced_by(name)});
+  wanted_.push_back({&*known, name, file_replaced_by(name)});
 }
 
 bool ReportFiles::has(std::string_view format) const {
   return std::ranges::any_of(wanted_, [&](const Wanted& wanted) { return wanted.format->name == format; });
+}
+
+bool ReportFiles::takes_standard_output() const {
+  return std::ranges::count(wanted_, standard_output_path, &Wanted::path) > 0;
+}
+
+std::vector<std::string> ReportFiles::real_paths() const {
+  std::vector<std::string> paths;
+  for (const Wanted& wanted : wanted_) {
+    if (wanted.real) paths.push_back(*wanted.real);
+  }
+  return paths;
 }
 
 std::vector<std::string> ReportFiles::without_shard_number() const {
@@ -62,11 +82,10 @@ std::vector<std::string> ReportFiles::without_shard_number() const {
   return paths;
 }
 
-void ReportFiles::prepare(size_t shard, Terminal& terminal) {
+void ReportFiles::prepare(size_t shard) {
   std::map<std::filesystem::path, const char*> taken;
   for (Wanted& wanted : wanted_) {
     wanted.path = replace_all(wanted.path, "{shard}", std::to_string(shard));
-    if (wanted.path == standard_output_path) terminal.leave_standard_output();
     wanted.real = file_replaced_by(wanted.path);
     const auto [other, is_first] = taken.emplace(wanted.real.value_or(wanted.path), wanted.format->name);
     if (!is_first && wanted.path != "/dev/null") {

@@ -5,11 +5,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/files.hpp"
 #include "base/function_ref.hpp"
-#include "report/terminal.hpp"
 #include "result/result.hpp"
 
 namespace clpipe::core {
@@ -26,15 +26,18 @@ std::span<const ReportFormat> report_formats();
 /// The reports that a command was asked for.
 class ReportFiles {
  public:
-  /// `-` is standard output.
-  void add(const ReportFormat& format, const std::string& path);
+  /// `format` is the name of one of `report_formats`. `-` is standard output.
+  void add(std::string_view format, const std::string& path);
   bool empty() const { return wanted_.empty(); }
   bool has(std::string_view format) const;
+  bool takes_standard_output() const;
+  /// Of the files that the reports replace.
+  std::vector<std::string> real_paths() const;
   /// The files that every shard would write.
   std::vector<std::string> without_shard_number() const;
 
   /// Puts the number in place of `{shard}`, and throws now if a path cannot be written or is given twice.
-  void prepare(size_t shard, Terminal& terminal);
+  void prepare(size_t shard = 1);
   /// Throws if a report would replace this file, which need not exist yet.
   void protect(const std::filesystem::path& file, std::string_view role = "pipeline") const;
   /// Writes each that it can, and returns the errors of the others.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -133,19 +134,6 @@ void Terminal::write_all(int descriptor, std::string_view bytes) {
   const std::error_code failure = write_to_stream(descriptor, std::as_bytes(std::span(bytes)));
   if (failure && failure != std::errc::broken_pipe && descriptor == STDOUT_FILENO)
     write_error_ = failure.value();
-}
-
-std::string printable_line(std::string_view text) { return replace_all(printable(text), "\n", "\\x0a"); }
-
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  if (text.find(from) == std::string::npos) return text;
-  std::string replaced;
-  size_t done = 0;
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
-    replaced.append(text, done, at - done).append(to);
-    done = at + from.size();
-  }
-  return replaced.append(text, done);
 }
 
 }  // namespace clpipe::core

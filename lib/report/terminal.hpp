@@ -53,8 +53,4 @@ class Terminal {
   int write_error_ = 0;
 };
 
-/// Like `printable`, with line feeds escaped too.
-std::string printable_line(std::string_view text);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
-
 }  // namespace clpipe::core

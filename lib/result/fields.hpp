@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/wire.hpp"
 #include "device/device_info.hpp"
 #include "result/result.hpp"
 
@@ -12,16 +13,6 @@ namespace clpipe::core {
 
 // Each `fields` calls `visit(name, member)` for every member. JSON and the workers' wire form are both
 // written and read through them, so a new member takes one line here.
-
-template <class T>
-constexpr bool is_optional = false;
-template <class T>
-constexpr bool is_optional<std::optional<T>> = true;
-
-template <class T>
-constexpr bool is_pair = false;
-template <class First, class Second>
-constexpr bool is_pair<std::pair<First, Second>> = true;
 
 constexpr std::array<std::string_view, 6> words_of(Status /*any*/) {
   return {"passed", "failed", "error", "skipped", "xfailed", "not_run"};
@@ -174,11 +165,18 @@ void fields(auto& visit, CaseResult& result) {
   if constexpr (requires { visit.is_wire; }) visit("launch_tallies", result.launch_tallies);
 }
 
+void fields(auto& visit, Shard::Input& input) {
+  visit("pipeline", input.pipeline);
+  visit("path", input.path);
+  visit("digest", input.digest);
+}
+
 void fields(auto& visit, Shard& shard) {
   visit("index", shard.index);
   visit("count", shard.count);
   visit("cases", shard.cases);
   visit("fingerprint", shard.fingerprint);
+  visit("inputs", shard.inputs);
 }
 
 /// All but the cases, which are written and read one at a time.

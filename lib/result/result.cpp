@@ -11,6 +11,11 @@ Message Message::from(const Diagnostic& diagnostic) {
           .rendered = diagnostic.render()};
 }
 
+std::string value_text(const CaseResult::Value& value) {
+  const auto* number = std::get_if<Number>(&value);
+  return number != nullptr ? to_string(*number) : std::get<std::string>(value);
+}
+
 void add_error(CaseResult& result, Fault fault, Message message) {
   if (result.status != Status::error) {
     result.status = Status::error;

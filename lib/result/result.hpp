@@ -203,11 +203,20 @@ struct CaseResult {
   std::string rerun;
 };
 
+std::string value_text(const CaseResult::Value& value);
+
 /// Makes `result` an `error` because of `message`. An earlier error keeps its place as the reason.
 void add_error(CaseResult& result, Fault fault, Message message);
 
 /// A part of a run. The run's cases are dealt to its shards in turn.
 struct Shard {
+  /// A kernel, a header or a data file that the shard's cases read.
+  struct Input {
+    /// Counts the run's pipeline files from 0. `path` is from that file's folder.
+    size_t pipeline = 0;
+    std::string path;
+    std::string digest;
+  };
   /// From 1.
   size_t index = 1;
   size_t count = 1;
@@ -215,6 +224,7 @@ struct Shard {
   size_t cases = 0;
   /// The same for every shard of one run.
   std::string fingerprint;
+  std::vector<Input> inputs;
 };
 
 /// What every report is written from.

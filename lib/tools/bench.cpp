@@ -4,12 +4,13 @@
 
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "base/text.hpp"
-#include "batch/case_worker.hpp"
+#include "base/wire.hpp"
 #include "report/bench.hpp"
 #include "result/json.hpp"
-#include "result/wire.hpp"
+#include "suite/case_worker.hpp"
 #include "tools/bench_baseline.hpp"
 #include "tools/bench_case.hpp"
 
@@ -47,9 +48,9 @@ double parse_max_regression(std::string_view text) {
   return percent / 100;
 }
 
-ExitStatus run_bench(BatchOptions batch, const BenchOptions& options, ReportFiles& reports,
-                     Console& console) {
-  if (batch.run.update) {
+void make_benchmark(SuiteOptions& suite, const BenchOptions& options, const ReportFiles& reports,
+                    Console& console) {
+  if (suite.run.update) {
     fail_input(
         {},
         "bench times only what passes its checks, so it cannot --update; use `clpipe run --update` first");
@@ -62,18 +63,19 @@ ExitStatus run_bench(BatchOptions batch, const BenchOptions& options, ReportFile
     baseline.emplace(*options.baseline, read_json(*options.baseline));
     reports.protect(*options.baseline, "baseline");
   }
-  if (batch.jobs > 1) console.remark("bench ignores -j: cases that ran at once would slow each other down");
-  batch.jobs = 1;
-  batch.command = "bench";
-  batch.settings = pack(options.budget);
-  const Baseline::Rules rules{options.max_regression, batch.run.strict};
-  return run_batch(std::move(batch), reports, console,
-                   [&](RunResult& run) { review_timings(run, baseline, rules, console); });
+  if (suite.jobs > 1) console.remark("bench ignores -j: cases that ran at once would slow each other down");
+  suite.jobs = 1;
+  suite.command = "bench";
+  suite.settings = pack(options.budget);
+  const Baseline::Rules rules{options.max_regression, suite.run.strict};
+  suite.review = [baseline, rules, &console](RunResult& run) {
+    review_timings(run, baseline, rules, console);
+  };
 }
 
-void serve_bench(WorkerLink& link) {
-  serve_cases(link, [](const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
-                       std::string_view settings) {
+void serve_bench(ParentConnection& parent) {
+  serve_cases(parent, [](const Case& chosen, Runtime& runtime, const RunOptions& options,
+                         StepObserver& observer, std::string_view settings) {
     return bench_case(chosen, runtime, options, observer, unpack<double>(settings));
   });
 }

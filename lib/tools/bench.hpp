@@ -4,11 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "batch/session.hpp"
+#include "report/console.hpp"
+#include "report/report_files.hpp"
+#include "suite/suite_options.hpp"
 
 namespace clpipe::core {
 
-class WorkerLink;
+class ParentConnection;
 
 struct BenchOptions {
   /// Seconds to spend repeating each case.
@@ -21,10 +23,12 @@ struct BenchOptions {
 /// `10%` as 0.1, or an input error.
 double parse_max_regression(std::string_view text);
 
-/// All of `clpipe bench`. A mistake in the options is thrown.
-ExitStatus run_bench(BatchOptions batch, const BenchOptions& options, ReportFiles& reports, Console& console);
+/// Turns a run into `clpipe bench`, which shows its rankings on `console`. A mistake in the options is
+/// thrown.
+void make_benchmark(SuiteOptions& suite, const BenchOptions& options, const ReportFiles& reports,
+                    Console& console);
 
-/// Its worker function.
-[[noreturn]] void serve_bench(WorkerLink& link);
+/// The main loop of its workers.
+[[noreturn]] void serve_bench(ParentConnection& parent);
 
 }  // namespace clpipe::core

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
-#include "base/function_ref.hpp"
 #include "base/text.hpp"
 #include "report/bench.hpp"
 #include "tools/bench_statistics.hpp"
@@ -15,10 +15,8 @@ namespace {
 
 /// A case's id holds its axes, but not what `-p` has set besides.
 std::set<std::string> settings_text(const CaseResult& result) {
-  const Overloaded text_of{[](Number number) { return to_string(number); },
-                           [](const std::string& text) { return text; }};
   std::set<std::string> settings;
-  for (const auto& [name, value] : result.params) settings.insert(name + "=" + std::visit(text_of, value));
+  for (const auto& [name, value] : result.params) settings.insert(name + "=" + value_text(value));
   return settings;
 }
 

@@ -14,10 +14,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/text.hpp"
-#include "batch/selection.hpp"
 #include "execute/instance.hpp"
-#include "execute/stopwatch.hpp"
 #include "tools/bench_statistics.hpp"
 
 namespace clpipe::core {
@@ -47,7 +46,7 @@ class DiscardedOutput {
 /// Runs a case's steps again and again, each time from its initial memory.
 class Repeater {
  public:
-  Repeater(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer)
+  Repeater(const Case& chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer)
       : case_(chosen), runtime_(runtime), options_(options), observer_(observer) {}
 
   /// Null if the steps stopped, or a check among them failed.
@@ -78,7 +77,7 @@ class Repeater {
   const Case& case_;
   Runtime& runtime_;
   RunOptions options_;
-  Observer& observer_;
+  StepObserver& observer_;
   std::unique_ptr<Instance> instance_;
 };
 
@@ -145,7 +144,7 @@ std::string flags_for(const Case& chosen) {
 
 }  // namespace
 
-CaseResult bench_case(const Case& chosen, Runtime& runtime, const RunOptions& options, Observer& observer,
+CaseResult bench_case(const Case& chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer,
                       double budget) {
   CaseResult result = run_case(chosen, runtime, options, observer);
   if (result.status != Status::passed) return result;

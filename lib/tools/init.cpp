@@ -3,11 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <system_error>
+#include <utility>
 
+#include "backends/backends.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "device/choose.hpp"
-#include "opencl/devices.hpp"
 #include "program/c_text.hpp"
 #include "tools/init_draft.hpp"
 
@@ -70,7 +75,7 @@ void run_init(const InitOptions& options, Console& console) {
   if (std::error_code ignored; std::filesystem::exists(options.output, ignored)) {
     fail_input({}, fmt::format("'{}' exists; remove it, or give -o another name", options.output));
   }
-  const auto device = open_opencl_device(choose_one_device(list_opencl_devices(), options.device));
+  const auto device = open_chosen_device(options.device);
   ProgramLibrary library(*device, true);
   DraftOptions draft{.source = options.source, .golden = options.golden};
   const std::shared_ptr<BuiltProgram> program = build_with_guesses(library, draft);

@@ -3,28 +3,34 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
 
+#include "backends/backends.hpp"
 #include "base/text.hpp"
-#include "batch/suite.hpp"
 #include "device/choose.hpp"
-#include "opencl/devices.hpp"
+#include "execute/instance.hpp"
 #include "report/plan_listing.hpp"
+#include "suite/documents.hpp"
 
 namespace clpipe::core {
 namespace {
 
-std::vector<Case> cases_to_plan(const Suite& suite, const PlanOptions& options, const DeviceInfo& device,
+std::vector<Case> cases_to_plan(const Documents& loaded, const PlanOptions& options, const DeviceInfo& device,
                                 Diagnostics& diagnostics, Console& console) {
   std::vector<Case> cases;
-  for (const SuiteDocument& document : suite.documents) {
-    const Sweep sweep(document.pipeline, options.overrides, &device, diagnostics);
-    if (options.id.empty() && sweep.size() > 0) cases.push_back(sweep[0]);
-    if (options.id.empty() && sweep.size() > 1) {
+  for (const Document& document : loaded.documents) {
+    const Sweep sweep(document.pipeline, options.overrides, &device);
+    const std::vector<SweepPoint> points = sweep.list();
+    for (const Diagnostic& warning : sweep.warnings().sorted()) diagnostics.add(warning);
+    if (options.id.empty() && !points.empty()) cases.push_back(sweep[points[0]]);
+    if (options.id.empty() && points.size() > 1) {
       console.remark(fmt::format("this is the first of {}; --case or -p chooses another",
-                                 counted(sweep.size(), "case")));
+                                 counted(points.size(), "case")));
     }
-    for (size_t k = 0; !options.id.empty() && k < sweep.size(); ++k) {
-      if (sweep[k].id == options.id) cases.push_back(sweep[k]);
+    for (size_t k = 0; !options.id.empty() && k < points.size(); ++k) {
+      if (sweep.id(points[k]) == options.id) cases.push_back(sweep[points[k]]);
     }
   }
   if (cases.empty() && !options.id.empty()) {
@@ -36,7 +42,7 @@ std::vector<Case> cases_to_plan(const Suite& suite, const PlanOptions& options, 
 /// Empty if the case is skipped.
 std::optional<ExitStatus> plan_case(Case chosen, Runtime& runtime, const PlanOptions& options,
                                     Console& console) {
-  Observer silent;
+  StepObserver silent;
   Instance instance(std::move(chosen), runtime, {}, silent);
   const CaseResult result = instance.result();
   for (const Message& message : result.messages) console.show(message);
@@ -60,20 +66,21 @@ std::optional<ExitStatus> plan_case(Case chosen, Runtime& runtime, const PlanOpt
 ExitStatus plan_file(const PlanOptions& options, Console& console) {
   if (options.dot && options.source)
     fail_input({}, "--dot and --source each take the whole output, so give one of them");
-  const Suite suite = load_suite({options.path});
+  const Documents loaded = load_documents({{options.path}});
   bool broken = false;
-  for (const SuiteDocument& document : suite.documents) {
+  for (const Document& document : loaded.documents) {
     for (const Diagnostic& each : document.diagnostics) console.show(Message::from(each));
     broken = broken || document.broken || !document.pipeline;
   }
   if (broken) return ExitStatus::wrong_input;
-  require_declared(suite, options.overrides);
+  require_declared(loaded, options.overrides);
 
+  const std::vector<DeviceInfo> devices = list_devices();
   const std::unique_ptr<Device> device =
-      open_opencl_device(choose_devices(list_opencl_devices(), options.device).front());
+      open_device(devices[choose_devices(devices, options.device).front()]);
   Runtime runtime(*device, true);
   Diagnostics warnings;
-  std::vector<Case> cases = cases_to_plan(suite, options, device->info(), warnings, console);
+  std::vector<Case> cases = cases_to_plan(loaded, options, device->info(), warnings, console);
   for (const Diagnostic& each : warnings.sorted()) console.show(Message::from(each));
   ExitStatus status = ExitStatus::nothing_ran;
   for (Case& chosen : cases) {

@@ -5,7 +5,7 @@
 
 #include "expand/sweep.hpp"
 #include "report/console.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 
 namespace clpipe::core {
 

@@ -4,14 +4,20 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/interruption.hpp"
 #include "base/text.hpp"
-#include "batch/worker_pool.hpp"
+#include "base/wire.hpp"
 #include "device/choose.hpp"
 #include "execute/runtime.hpp"
 #include "program/source_unit.hpp"
-#include "result/wire.hpp"
+#include "result/fields.hpp"
+#include "suite/device_worker.hpp"
 #include "tools/probe_report.hpp"
 
 namespace clpipe::core {
@@ -25,6 +31,7 @@ struct ProbeSetup {
   BareSource source;
   DeviceInfo device;
   size_t size = 0;
+  double timeout = 0;
   bool no_cache = false;
 };
 
@@ -32,6 +39,7 @@ void fields(auto& visit, ProbeSetup& setup) {
   visit("source", setup.source);
   visit("device", setup.device);
   visit("size", setup.size);
+  visit("timeout", setup.timeout);
   visit("no_cache", setup.no_cache);
 }
 
@@ -51,17 +59,19 @@ void fields(auto& visit, ProbeReply& reply) {
   visit("rendered", reply.rendered);
 }
 
-ProbeReply answer_probe(WorkerLink& link, ProbeSetup setup, const ProbeRequest& request) {
+ProbeReply answer_probe(ParentConnection& parent, WorkerDevices& devices, ProbeSetup setup,
+                        const ProbeRequest& request) {
   const auto& [file, kernel] = request;
   setup.source.files = {file};
   ProbeReply reply;
   try {
-    Runtime& runtime = link.runtime(setup.device, !setup.no_cache);
+    Runtime& runtime = devices.runtime(setup.device, !setup.no_cache);
     // The build was timed when the kernels were listed, and does not count against each of them.
-    if (kernel.empty()) link.begin();
+    if (kernel.empty()) parent.begin();
     Diagnostics warnings;
     const auto program = runtime.programs().get(setup.source.spec(), warnings).program;
-    link.begin();
+    parent.begin();
+    parent.status().timeout = kernel.empty() ? 0 : setup.timeout;
     for (const Signature& signature : program->signatures()) {
       if (kernel.empty()) reply.kernels.push_back(signature.name);
       if (signature.name != kernel) continue;
@@ -80,30 +90,30 @@ ProbeReply answer_probe(WorkerLink& link, ProbeSetup setup, const ProbeRequest& 
 }
 
 /// Sends requests to workers, and hands on the replies in order.
-class ProbeTasks final : public Tasks {
+class ProbeTasks final : public TaskSource {
  public:
   using Listener = FunctionRef<void(size_t, ProbeReply&)>;
 
   ProbeTasks(const ProbeSetup& setup, const std::vector<ProbeRequest>& requests, Listener listener)
-      : setup_(pack(setup)), requests_(requests), listener_(listener) {}
+      : setup_(std::make_shared<const std::string>(pack(setup))), requests_(requests), listener_(listener) {}
 
-  size_t count() const override { return requests_.size(); }
-  std::string setup(size_t /*task*/) const override { return setup_; }
-  std::string request(size_t task) const override { return pack(requests_[task]); }
-  void on_reply(size_t task, std::string_view reply) override { settle(task, unpack<ProbeReply>(reply)); }
-
-  void on_loss(size_t task, const Loss& loss) override {
-    const std::string_view stage = requests_[task].second.empty() ? "the compiler" : "it";
-    // The loss speaks of a pipeline's case and its stage.
-    std::string_view what = loss.message.text;
-    if (what.starts_with("the case ")) what.remove_prefix(std::string_view("the case ").size());
-    settle(task, {.finding = {loss.timed_out ? ProbeVerdict::timeout : ProbeVerdict::crash,
-                              fmt::format("{} {}", stage, what.substr(0, what.find(" while ")))}});
+  std::optional<Task> next() override {
+    if (sent_ == requests_.size()) return std::nullopt;
+    const size_t task = sent_++;
+    return Task{task, setup_, pack(requests_[task])};
+  }
+  size_t backlog() const override { return requests_.size() - sent_; }
+  void on_reply(uint64_t task, std::string_view reply) override { settle(task, unpack<ProbeReply>(reply)); }
+  void on_loss(uint64_t task, const Loss& loss, const WorkerStatus& /*status*/) override {
+    settle(task,
+           {.finding = {
+                loss.cause == Loss::Cause::timeout ? ProbeVerdict::timeout : ProbeVerdict::crash,
+                fmt::format("{} {}", requests_[task].second.empty() ? "the compiler" : "it", loss.what)}});
   }
 
   /// After an interruption, those that have no reply are `not_run`.
   void finish() {
-    while (next_ < count()) settle(next_, {});
+    while (next_ < requests_.size()) settle(next_, {});
   }
 
  private:
@@ -112,14 +122,15 @@ class ProbeTasks final : public Tasks {
     for (; early_.contains(next_); ++next_) listener_(next_, early_.extract(next_).mapped());
   }
 
-  std::string setup_;
+  std::shared_ptr<const std::string> setup_;
   const std::vector<ProbeRequest>& requests_;
   Listener listener_;
   std::map<size_t, ProbeReply> early_;
+  size_t sent_ = 0;
   size_t next_ = 0;
 };
 
-void ask_workers(WorkerPool& pool, const ProbeSetup& setup, const std::vector<ProbeRequest>& requests,
+void ask_workers(ProcessPool& pool, const ProbeSetup& setup, const std::vector<ProbeRequest>& requests,
                  ProbeTasks::Listener listener) {
   ProbeTasks tasks(setup, requests, listener);
   pool.run(tasks);
@@ -127,7 +138,7 @@ void ask_workers(WorkerPool& pool, const ProbeSetup& setup, const std::vector<Pr
 }
 
 /// A row for each kernel, still to be run, or one for a file that does not build.
-std::vector<ProbeRow> list_kernels(WorkerPool& pool, const ProbeSetup& setup,
+std::vector<ProbeRow> list_kernels(ProcessPool& pool, const ProbeSetup& setup,
                                    const std::vector<std::string>& files, Console& console) {
   std::vector<ProbeRequest> requests;
   requests.reserve(files.size());
@@ -141,8 +152,7 @@ std::vector<ProbeRow> list_kernels(WorkerPool& pool, const ProbeSetup& setup,
   return rows;
 }
 
-void run_kernels(const ProbeOptions& options, const ProbeSetup& setup, std::vector<ProbeRow>& rows,
-                 Console& console) {
+void run_kernels(ProcessPool& pool, const ProbeSetup& setup, std::vector<ProbeRow>& rows, Console& console) {
   std::vector<ProbeRequest> requests;
   std::vector<size_t> row_of;
   size_t label_width = 0;
@@ -161,13 +171,11 @@ void run_kernels(const ProbeOptions& options, const ProbeSetup& setup, std::vect
     }
     console.terminal().flush();
   };
-  if (!requests.empty()) {
-    WorkerPool pool({"probe", options.jobs, options.timeout}, console.terminal());
-    ask_workers(pool, setup, requests, [&](size_t k, ProbeReply& reply) {
-      rows[row_of[k]].finding = std::move(reply.finding);
-      show_up_to(row_of[k] + 1);
-    });
-  }
+  console.terminal().flush();
+  ask_workers(pool, setup, requests, [&](size_t k, ProbeReply& reply) {
+    rows[row_of[k]].finding = std::move(reply.finding);
+    show_up_to(row_of[k] + 1);
+  });
   show_up_to(rows.size());
 }
 
@@ -178,7 +186,7 @@ ExitStatus publish_probe(const ProbeReport& report, const ReportFiles& reports, 
   });
   for (const Message& error : errors) console.show(error);
   console.terminal().out(probe_summary(report) + "\n");
-  if (!errors.empty() || is_interrupted()) return ExitStatus::broke;
+  if (!errors.empty() || interruption_flag()) return ExitStatus::broke;
   const auto is_ok = [](const ProbeRow& row) { return row.finding.verdict == ProbeVerdict::ok; };
   return std::ranges::all_of(report.rows, is_ok) ? ExitStatus::success : ExitStatus::failed;
 }
@@ -190,29 +198,34 @@ ExitStatus run_probe(const ProbeOptions& options, ReportFiles& reports, Console&
     read_file(file, largest_source);
     reports.protect(file);
   }
-  reports.prepare(1, console.terminal());
+  reports.prepare();
+  if (reports.takes_standard_output()) console.terminal().leave_standard_output();
   catch_interruptions();
-  ProbeSetup setup{.source = options.source, .size = options.size, .no_cache = options.no_cache};
+  ProbeSetup setup{.source = options.source,
+                   .size = options.size,
+                   .timeout = options.timeout,
+                   .no_cache = options.no_cache};
   setup.source.files.clear();
   ProbeReport report{.size = options.size};
-  {
-    WorkerPool pool({"probe", options.jobs, std::max(options.timeout, least_seconds_to_build)},
-                    console.terminal());
-    setup.device = pool.devices()[choose_one_device(pool.devices(), options.device)];
-    report.device = setup.device.name;
-    report.rows = list_kernels(pool, setup, options.source.files, console);
-  }
-  run_kernels(options, setup, report.rows, console);
+  ProcessPool pool({"probe", options.jobs, std::max(options.timeout, least_seconds_to_build),
+                    [&](std::string_view text) { console.terminal().err(text); }},
+                   interruption_flag());
+  const std::vector<DeviceInfo> devices = devices_of(pool);
+  setup.device = devices[choose_one_device(devices, options.device)];
+  report.device = setup.device.name;
+  report.rows = list_kernels(pool, setup, options.source.files, console);
+  run_kernels(pool, setup, report.rows, console);
   return publish_probe(report, reports, console);
 }
 
-void serve_probes(WorkerLink& link) {
+void serve_probes(ParentConnection& parent) {
+  WorkerDevices devices;
   while (true) {
-    const WorkerLink::Task task = link.next();
+    const ParentConnection::Request task = parent.next();
     const ProbeReply reply =
-        answer_probe(link, unpack<ProbeSetup>(task.setup), unpack<ProbeRequest>(task.request));
-    if (reply.finding.verdict == ProbeVerdict::crash) link.reply_and_retire(pack(reply));
-    link.reply(pack(reply));
+        answer_probe(parent, devices, unpack<ProbeSetup>(task.setup), unpack<ProbeRequest>(task.request));
+    if (reply.finding.verdict == ProbeVerdict::crash) parent.reply_and_exit(pack(reply));
+    parent.reply(pack(reply));
   }
 }
 

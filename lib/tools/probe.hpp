@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <string>
 
-#include "batch/worker_link.hpp"
+#include "process/parent_connection.hpp"
 #include "report/console.hpp"
 #include "report/report_files.hpp"
-#include "result/summary.hpp"
+#include "result/verdict.hpp"
 #include "tools/bare_source.hpp"
 
 namespace clpipe::core {
@@ -26,6 +26,6 @@ struct ProbeOptions {
 ExitStatus run_probe(const ProbeOptions& options, ReportFiles& reports, Console& console);
 
 /// The worker function of `clpipe probe`.
-[[noreturn]] void serve_probes(WorkerLink& link);
+[[noreturn]] void serve_probes(ParentConnection& parent);
 
 }  // namespace clpipe::core

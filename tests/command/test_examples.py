@@ -62,7 +62,7 @@ def test_example_is_short_plain_yaml(name):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_passes_until_its_kernel_is_broken(examples, name):
     pipeline = f"pipelines/{name}.yaml"
-    assert "passed" in {case["status"] for case in examples.run(pipeline, "--strict").cases}
+    assert "passed" in {case["status"] for case in examples.run(pipeline, "--strict", "--mutate").cases}
 
     file, right, wrong, pins = SLIPS[name]
     kernel = examples.path / "kernels" / file

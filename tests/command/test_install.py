@@ -93,6 +93,28 @@ def test_a_program_links_to_the_library_and_to_nothing_else(clpipe, prefix):
         }}
         """,
     )
+    log = build_program(clpipe, prefix)
+    assert not re.search(r"yaml-cpp|OpenCL|spdlog|libfmt|pugixml|-Wall|-ffp-contract", log)
+    call(clpipe.path / "out/user", env=clpipe.env)
+
+
+def test_the_manuals_suite_survives_a_crash_with_the_installed_worker(clpipe, prefix):
+    clpipe.write("main.cpp", re.search(r"```cpp\n(#include.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1])
+    build_program(clpipe, prefix)
+    said = call(clpipe.path / "out/user", env=clpipe.env, cwd=clpipe.path, status=3)
+    assert "crashed with SIGSEGV at 'run put'" in said
+    assert "2 passed, 1 error" in said
+    assert len(list(ET.parse(clpipe.path / "results.xml").iter("error"))) == 1
+
+    worker = (prefix / "bin/clpipe").rename(prefix / "bin/hidden")
+    try:
+        said = call(clpipe.path / "out/user", env=clpipe.env, cwd=clpipe.path, status=3)
+    finally:
+        worker.rename(prefix / "bin/clpipe")
+    assert f"the library needs its executable, '{prefix}/bin/clpipe'" in said
+
+
+def build_program(clpipe, prefix):
     commands = [
         "find_package(clpipe 1 REQUIRED)",
         "add_executable(user main.cpp)",
@@ -100,9 +122,7 @@ def test_a_program_links_to_the_library_and_to_nothing_else(clpipe, prefix):
     ]
     toolchain = [f"-D{name}={cached(name)}" for name in ("CMAKE_CXX_COMPILER", "CMAKE_CXX_FLAGS")]
     configure(clpipe, commands, f"-DCMAKE_PREFIX_PATH={prefix}", *generator(), *toolchain, languages="CXX")
-    log = call("cmake", "--build", clpipe.path / "out", "--verbose")
-    assert not re.search(r"yaml-cpp|OpenCL|spdlog|libfmt|pugixml|-Wall|-ffp-contract", log)
-    call(clpipe.path / "out/user", env=clpipe.env)
+    return call("cmake", "--build", clpipe.path / "out", "--verbose")
 
 
 def generator():

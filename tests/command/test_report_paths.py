@@ -51,6 +51,26 @@ def test_a_path_that_cannot_be_told_in_advance_hides_no_other(clpipe):
     assert "would replace the saved file '2.csv'" in clpipe.run_text(pipeline, "--csv", "2.csv", status=2).err
 
 
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [("in_10.csv", "data file"), ("row_1.csv", "data file"), ("v.h", "kernel"), ("more.json", "pipeline")],
+)
+def test_a_report_spares_inputs_whose_names_take_work(clpipe, path, role):
+    kept = {"in_10.csv": "5\n", "row_0.csv": "5\n", "row_1.csv": "5\n", "v.h": "\n", "more.json": '{"params": {"m": 1}}'}
+    for name, text in kept.items():
+        clpipe.write(name, text)
+    pipeline = """
+        include: more.json
+        params: {n: sum(k for k in range(5))}
+        memory: {a: {type: int, init: {file: "in_${n}.csv"}}}
+        kernels: {k: {global: 1, source: "#include \\"v.h\\"\\nkernel void k(global int* a) {}"}}
+        steps: [run: k, {loop: 2, as: t, steps: [{fill: a, with: {file: "row_${t}.csv"}}]}]
+        """
+    assert f"would replace the {role} '{path}'" in clpipe.run_text(pipeline, "--csv", path, status=2).err
+    assert {name: (clpipe.path / name).read_text() for name in kept} == kept
+    clpipe.run("p.yaml", "--csv", "row_all.csv")
+
+
 def test_report_spares_the_results_that_it_reads(clpipe):
     clpipe.run_text(counting(1))
     assert "would replace the result" in clpipe("report", "report.json", "--junit", "report.json", status=2).err

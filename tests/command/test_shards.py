@@ -101,6 +101,39 @@ def test_report_refuses_what_is_not_one_whole_run(clpipe):
         assert not (clpipe.path / "r.json").exists()
 
 
+@pytest.mark.parametrize("changed", ["k.cl", "by.h", "in.txt", "more_1.txt", "golden.txt"])
+def test_shards_that_read_different_files_do_not_merge(clpipe, changed):
+    clpipe.write("k.cl", '#include "by.h"\nkernel void k(global int* a) { a[0] += BY; }\n')
+    for name, text in {"by.h": "#define BY 1", "in.txt": 1, "more_0.txt": 1, "more_1.txt": 1, "golden.txt": 2}.items():
+        clpipe.write(name, f"{text}\n")
+    pipeline = """
+        params: {n: 0}
+        memory: {a: {type: int, init: {file: in.txt}}}
+        kernels: {k: {file: k.cl, global: 1}}
+        steps:
+          - {loop: 2, as: t, steps: [{fill: a, with: {file: "more_${t}.txt"}}]}
+          - {save: a, to: scratch.txt}
+          - {fill: a, with: {file: scratch.txt}}
+          - run: k
+        verify: [{buffer: a, equals: {file: golden.txt}}, assert: n >= 0]
+        sweep: {n: [0, 1]}
+        """
+    clpipe.write("p.yaml", pipeline)
+    for shard in (1, 2):
+        clpipe.write("scratch.txt", f"{shard}\n")
+        clpipe("run", "p.yaml", "--shard", f"{shard}/2", "--json", "r{shard}.json")
+    clpipe("report", "r1.json", "r2.json")
+    clpipe.write(changed, (clpipe.path / changed).read_text() + "\n")
+    clpipe("run", "p.yaml", "--shard", "2/2", "--json", "r2.json")
+    assert f"different versions of '{changed}'" in clpipe("report", "r1.json", "r2.json", status=2).err
+
+
+def test_an_array_of_one_task_is_remarked_on(clpipe):
+    clpipe.write("p.yaml", counting(2))
+    assert "give --shard K/N" in clpipe("run", "p.yaml", "--shard", "auto", env=array(7, 7, 7, 1, 1)).err
+    assert clpipe("run", "p.yaml", "--shard", "auto", env=array(7, 7, 8, 1, 2)).err == ""
+
+
 def test_whole_runs_follow_each_other(clpipe):
     for folder in "ab":
         clpipe.write(f"{folder}/p.yaml", counting(1))

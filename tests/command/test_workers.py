@@ -9,7 +9,6 @@ import select
 import signal
 import time
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 from batches import (
@@ -122,12 +121,44 @@ def test_no_worker_outlives_a_parent_that_is_killed(clpipe):
 
 
 def test_a_worker_that_dies_before_its_first_case_costs_none(clpipe):
-    os.mkfifo(clpipe.path / "p.yaml")
+    clpipe.write("p.yaml", counting(3) + "  where: sum(sin(k + n) for k in range(10 ** 7)) < 100\n")
     with started(clpipe, "p.yaml") as process:
         os.kill(eventually(lambda: workers_of(process))[0], signal.SIGKILL)
-        clpipe.write("p.yaml", counting(3))
         assert process.wait() == 0
     assert statuses(read_cases(clpipe)) == ["passed"] * 3
+
+
+def test_a_run_whose_first_worker_cannot_start_writes_its_reports(clpipe):
+    clpipe.write("p.yaml", counting(2))
+    few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (6, 6))}
+    with started(clpipe, "p.yaml", **few_files) as process:
+        assert process.wait() == 3
+    assert [case["message"].split(":")[0] for case in read_cases(clpipe)] == ["cannot start a worker"] * 2
+
+
+def test_a_case_that_times_out_keeps_what_it_recorded(clpipe):
+    first = "\n          - record: {early: n + 0.5, late: 1}\n          - record: {late: 2}"
+    case = clpipe.run_text(stalling(2, "n == 1", first), "--timeout", 1, status=3).cases[1]
+    assert (case["status"], case["records"]) == ("error", {"early": 1.5, "late": 2})
+
+
+SLOW = "sum(k % 7 for k in range(10 ** 13))"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"params: {{n: 1}}\nsweep: {{n: [1, 2], where: '{SLOW} > n'}}",
+        f"params: {{n: 1}}\nsweep: {{n: [1, '{SLOW}']}}",
+        f"params: {{n: 1, m: '{SLOW}'}}\nsweep: {{n: range(m)}}",
+        f"params: {{n: 1, m: '{SLOW} + n'}}\nsweep: {{n: [1, 2], where: m > 0}}",
+        f"params: {{n: '{SLOW}'}}\nmemory: {{a: {{init: {{file: 'in${{n}}.npy'}}}}}}",
+    ],
+    ids=["where", "axis", "range", "where on a param", "path"],
+)
+def test_the_time_limit_covers_what_the_parent_evaluates(clpipe, lines):
+    case = clpipe.run_text(lines + "\nverify: [assert: n > 0]\n", "--timeout", 0.5, status=3).case
+    assert "timed out after 0.5 s" in case["message"]
 
 
 def test_a_crash_that_a_fresh_worker_does_not_repeat_fails_the_run_and_not_the_case(clpipe):
@@ -276,7 +307,8 @@ def test_an_interruption_is_an_error_in_junit(clpipe):
 def test_an_interruption_does_not_wait_for_a_slow_sweep(clpipe):
     clpipe.write("p.yaml", counting(10**5) + "  where: sum(sin(k + n) for k in range(10 ** 7)) > 0\n")
     with started(clpipe, "p.yaml") as process:
-        eventually(lambda: len(list(Path(f"/proc/{process.pid}/task").iterdir())) > 1)
+        eventually(lambda: workers_of(process))
+        time.sleep(1)
         process.terminate()
         assert process.wait(60) == 3
     assert json.loads((clpipe.path / "r.json").read_text())["interrupted"]

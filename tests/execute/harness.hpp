@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "execute/instance.hpp"
@@ -44,7 +46,7 @@ inline Case case_of(const std::string& text) {
   return {file.pipelines.at(0), "p"};
 }
 
-struct PrintLog final : Observer {
+struct PrintLog final : StepObserver {
   void on_print(std::string_view line) override { lines.emplace_back(line); }
   std::vector<std::string> lines;
 };

@@ -1,7 +1,10 @@
 // A pipeline computes what it would if its steps ran one at a time, in file order.
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "execute/harness.hpp"
 #include "execute/random_program.hpp"
@@ -151,7 +154,7 @@ TEST_CASE("random programs give a one-step-at-a-time run's results on a real dri
 TEST_CASE("windows that overlap and slide along a buffer outlast the parts that are kept") {
   const auto device = open_chosen_device();
   Runtime runtime(*device, false);
-  Observer silent;
+  StepObserver silent;
   const CaseResult result = run_case(case_of(R"(
 params: {row: max(device.alignment / 4, 128)}
 memory:

@@ -1,3 +1,7 @@
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "expand/sweep.hpp"
 
 #include "base/text.hpp"
@@ -9,7 +13,8 @@ namespace clpipe::core {
 namespace {
 
 /// `words` are such as `n=1` for -p, and `+n=1,2` for --sweep.
-Sweep make_sweep(const std::string& sweep, std::string_view words = "", const DeviceInfo* device = nullptr) {
+std::vector<Case> make_sweep(const std::string& sweep, std::string_view words = "",
+                             const DeviceInfo* device = nullptr) {
   Diagnostics diagnostics;
   const LoadedFile file = load_text(
       "params: {n: 4, m: 1, twice: 2 * n, in: {text: a.npy}}\nconstants: {C: 1}\ndefines: {D: x}\n"
@@ -25,12 +30,16 @@ Sweep make_sweep(const std::string& sweep, std::string_view words = "", const De
     const size_t equals = word.find('=');
     overrides.push_back({std::string(word.substr(0, equals)), std::string(word.substr(equals + 1)), is_axis});
   }
-  return {file.pipelines.at(0), overrides, device, diagnostics};
+  const Sweep made(file.pipelines.at(0), overrides, device);
+  std::vector<Case> cases;
+  for (const SweepPoint point : made.list()) cases.push_back(made[point]);
+  return cases;
 }
 
-std::string ids_of(const Sweep& sweep) {
+std::string ids_of(const std::vector<Case>& cases) {
   std::vector<std::string> ids;
-  for (size_t k = 0; k < sweep.size(); ++k) ids.push_back(sweep[k].id);
+  ids.reserve(cases.size());
+  for (const Case& each : cases) ids.push_back(each.id);
   return join(ids, " ");
 }
 
@@ -86,7 +95,7 @@ TEST_CASE("a sweep is refused") {
 }
 
 TEST_CASE("a sweep may be as long as the limit") {
-  const Sweep sweep = make_sweep("{n: range(1000), m: range(100)}");
+  const std::vector<Case> sweep = make_sweep("{n: range(1000), m: range(100)}");
   REQUIRE(sweep.size() == 100'000);
   CHECK(sweep[99'999].id == "p[n=999,m=99]");
 }
@@ -109,7 +118,7 @@ TEST_CASE("settings show each case's values") {
 }
 
 TEST_CASE("a path is relative to where it is spelled") {
-  const auto folder = [](const Sweep& sweep) {
+  const auto folder = [](const std::vector<Case>& sweep) {
     return std::get<PathSpec>(sweep[0].settings.at(0).value).folder;
   };
   CHECK(folder(make_sweep("{in: b.npy}")) == "folder");

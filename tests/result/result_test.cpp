@@ -1,9 +1,12 @@
 #include <cmath>
 #include <limits>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "base/wire.hpp"
 #include "result/json.hpp"
-#include "result/summary.hpp"
-#include "result/wire.hpp"
+#include "result/verdict.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 

@@ -6,3 +6,4 @@
 #include <clpipe/error.hpp>
 #include <clpipe/kernel.hpp>
 #include <clpipe/pipeline.hpp>
+#include <clpipe/suite.hpp>

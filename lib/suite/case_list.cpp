@@ -1,0 +1,105 @@
+#include "suite/case_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/digest.hpp"
+#include "base/text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+/// The cases of a broken document are unknown, so any filter or id might have matched one.
+bool stands_for_unknown_cases(const Series& series) { return !series.sweep && series.fault; }
+
+void keep_filtered(const CaseSpace& space, CaseList& list) {
+  const SuiteOptions& options = space.options();
+  std::erase_if(list.cases, [&](CaseRef ref) {
+    const std::string id = space.id(ref);
+    const auto matches = [&](const std::string& text) { return id.find(text) != std::string::npos; };
+    return !stands_for_unknown_cases(space.series(ref)) && std::ranges::none_of(options.filters, matches);
+  });
+  list.why_empty =
+      fmt::format("no case{} has '{}' in its id", options.ids.empty() ? "" : " that --case names",
+                  join(options.filters, "' or '"));
+}
+
+void keep_named(const CaseSpace& space, CaseList& list) {
+  constexpr size_t most_candidates = 2000;
+  std::set<std::string> wanted;
+  for (const std::string& each : space.options().ids) wanted.insert(printable_line(each));
+  std::set<std::string> missing = wanted;
+  std::vector<std::string> candidates;
+  std::vector<bool> is_named;
+  for (const CaseRef ref : list.cases) {
+    const std::string own = printable_line(space.own_id(ref));
+    const std::string full = printable_line(space.file(ref).path) + ":" + own;
+    is_named.push_back(wanted.contains(own) || wanted.contains(full));
+    missing.erase(own);
+    missing.erase(full);
+    if (candidates.size() < most_candidates) candidates.push_back(own);
+  }
+
+  std::vector<CaseRef> kept;
+  bool any_unknown = false;
+  for (size_t k = 0; k < list.cases.size(); ++k) {
+    const bool is_unknown = !missing.empty() && stands_for_unknown_cases(space.series(list.cases[k]));
+    if (is_named[k] || is_unknown) kept.push_back(list.cases[k]);
+    any_unknown = any_unknown || is_unknown;
+  }
+  list.cases = std::move(kept);
+  if (missing.empty() || any_unknown) return;
+  const std::string& first = *missing.begin();
+  list.why_empty = fmt::format("no case has the id '{}'{}", first, suggestion(first, candidates));
+  if (!list.cases.empty()) fail_input({}, list.why_empty, {"--list shows the ids"});
+}
+
+void keep_shard(const CaseSpace& space, const ShardChoice& choice, CaseList& list) {
+  const SuiteOptions& options = space.options();
+  Digest digest;
+  for (const PipelineFile& each : space.documents().files) digest.add_field(each.digest);
+  digest.add_field(fmt::format("{} {} {}{}", options.command, options.run.strict, options.run.sanitize,
+                               options.mutate ? " mutate" : ""));
+  std::set<std::string> overrides;
+  for (const Override& each : options.overrides) overrides.insert(each.name + "=" + each.text);
+  for (const std::string& each : overrides) digest.add_field(each);
+
+  std::vector<CaseRef> kept;
+  for (size_t k = 0; k < list.cases.size(); ++k) {
+    digest.add_field(space.own_id(list.cases[k]));
+    if (k % choice.count == choice.index - 1) kept.push_back(list.cases[k]);
+  }
+  list.shard = {choice.index, choice.count, list.cases.size(), digest.hex()};
+  if (!list.cases.empty()) list.why_empty = "there are more shards than cases, and this one has none";
+  list.cases = std::move(kept);
+}
+
+}  // namespace
+
+CaseList list_cases(CaseSpace& space) {
+  const SuiteOptions& options = space.options();
+  CaseList list{.why_empty = "no *.yaml or *.yml file there has steps, streams or verify"};
+  std::map<const Document*, size_t> left_out;
+  for (size_t k = 0; k < space.series().size(); ++k) {
+    const std::vector<CaseRef> all = space.select(k, [](const Sweep& sweep) { return sweep.list(); });
+    list.cases.insert(list.cases.end(), all.begin(), all.end());
+    const Series& series = space.series()[k];
+    left_out[series.document] += all.size() + (series.sweep && series.sweep->is_whole() ? 0 : 1);
+  }
+  if (!options.ids.empty() && !list.cases.empty()) keep_named(space, list);
+  if (!options.filters.empty() && !list.cases.empty()) keep_filtered(space, list);
+  if (options.shard) keep_shard(space, *options.shard, list);
+  for (const CaseRef ref : list.cases) {
+    if (const Document* document = space.series(ref).document; --left_out[document] == 0)
+      list.whole_documents.insert(document);
+  }
+  return list;
+}
+
+}  // namespace clpipe::core

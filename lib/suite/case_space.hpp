@@ -1,0 +1,95 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expand/sweep.hpp"
+#include "suite/case_files.hpp"
+#include "suite/suite_options.hpp"
+
+namespace clpipe::core {
+
+/// A device to run on, or the reason that there is none.
+struct Target {
+  std::optional<DeviceInfo> device;
+  /// Its name, made distinct from the other targets'.
+  std::string label;
+  std::optional<Diagnostic> absence;
+  /// The cases are only to be listed, so the absence matters only to a sweep that asks about the device.
+  bool is_optional = false;
+};
+
+/// The cases of one document on one target.
+struct Series {
+  const Document* document = nullptr;
+  const Target* target = nullptr;
+  /// Without one, a single case stands for the document: an error, or a skip if `where` drops every case.
+  std::optional<Sweep> sweep;
+  /// Every case gets these.
+  std::vector<Message> messages;
+  /// Set if the cases cannot run.
+  std::optional<Fault> fault;
+
+  bool can_run() const { return sweep && !fault; }
+};
+
+/// Names one case of a CaseSpace.
+struct CaseRef {
+  size_t series = 0;
+  SweepPoint point;
+};
+
+/// Every case that a run could choose: each document's sweep, on each target. No case exists until it is
+/// asked for.
+class CaseSpace {
+ public:
+  /// `documents`, `options` and `limit` must outlive it.
+  CaseSpace(const Documents& documents, std::vector<Target> targets, const SuiteOptions& options,
+            TimeLimit& limit);
+
+  const Documents& documents() const { return documents_; }
+  const SuiteOptions& options() const { return options_; }
+  const std::vector<Series>& series() const { return series_; }
+  const Series& series(CaseRef ref) const { return series_[ref.series]; }
+  const PipelineFile& file(CaseRef ref) const { return documents_.files[series(ref).document->file]; }
+
+  /// The cases of a series at the points that `choose` returns. If that throws or returns none, the series
+  /// loses its sweep, and one case stands for it.
+  std::vector<CaseRef> select(size_t series, FunctionRef<std::vector<SweepPoint>(const Sweep&)> choose);
+
+  std::string id(CaseRef ref) const { return series(ref).document->qualifier + own_id(ref); }
+  /// Its id in a run of its file alone.
+  std::string own_id(CaseRef ref) const;
+  /// The result of a case that has not run: an `error` or a skip if it cannot, else `not_run`.
+  CaseResult blank(CaseRef ref) const;
+  /// Gives a worker's result its full id, its device and the warnings of its file.
+  void complete(CaseRef ref, CaseResult& result) const;
+  /// The shell command that runs that case alone.
+  std::string rerun_command(CaseRef ref) const;
+
+  /// The files that the case names. The list lasts until the next call.
+  const std::vector<NamedFile>& files_of(CaseRef ref);
+  bool any_case_saves() const;
+
+ private:
+  struct Extra {
+    Diagnostics diagnostics;
+    std::optional<CaseFiles> files;
+    size_t cases = 1;
+  };
+
+  void guard(size_t series, FunctionRef<void(Series&)> work);
+
+  const Documents& documents_;
+  const SuiteOptions& options_;
+  std::vector<Target> targets_;
+  /// These two go together.
+  std::vector<Series> series_;
+  std::deque<Extra> extras_;
+  std::optional<size_t> series_of_files_;
+  std::vector<NamedFile> files_;
+};
+
+}  // namespace clpipe::core

@@ -1,0 +1,144 @@
+#include "tools/check_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "bind/check_case.hpp"
+#include "suite/documents.hpp"
+
+namespace clpipe::core {
+namespace {
+
+constexpr double seconds_for_a_sweep = 3;
+
+/// The mistakes of a sweep's cases. The words of a message may hold a case's values, so messages are told
+/// apart by their places, and each place is described by the first case that has a mistake there.
+class SweepFindings {
+ public:
+  void check(const Case& chosen, size_t index) {
+    Diagnostics diagnostics;
+    check_case(chosen, diagnostics);
+    ++checked_;
+    std::map<Place, std::vector<Diagnostic>> by_place;
+    for (const Diagnostic& each : diagnostics.sorted()) {
+      by_place[{each.where.path(), each.where.offset, each.severity}].push_back(each);
+    }
+    for (auto& [place, found] : by_place) {
+      Finding& finding = findings_[place];
+      if (finding.cases == 0 || index < finding.index)
+        finding = {std::move(found), chosen.id, index, finding.cases};
+      ++finding.cases;
+    }
+  }
+
+  size_t checked() const { return checked_; }
+
+  void add_to(Diagnostics& diagnostics) {
+    for (auto& [place, finding] : findings_) {
+      for (Diagnostic& each : finding.diagnostics) {
+        if (finding.cases < checked_) {
+          const size_t others = finding.cases - 1;
+          each.notes.push_back(fmt::format("in the case {}{}", finding.id,
+                                           others > 0 ? ", and " + counted(others, "other") : ""));
+        }
+        diagnostics.add(std::move(each));
+      }
+    }
+  }
+
+ private:
+  using Place = std::tuple<std::string, uint32_t, Severity>;
+  struct Finding {
+    std::vector<Diagnostic> diagnostics;
+    std::string id;
+    size_t index = 0;
+    size_t cases = 0;
+  };
+
+  std::map<Place, Finding> findings_;
+  size_t checked_ = 0;
+};
+
+/// Visits the first case, the last, and then the others by a stride that spreads any early part of the tour
+/// over all the axes.
+void tour(const Sweep& sweep, const std::vector<SweepPoint>& points, bool every_case,
+          SweepFindings& findings) {
+  const size_t count = points.size();
+  const double deadline = steady_seconds() + seconds_for_a_sweep;
+  size_t stride = count * 618 / 1000;
+  while (std::gcd(stride, count) != 1) ++stride;
+  if (count > 0) findings.check(sweep[points[0]], 0);
+  if (count > 1) findings.check(sweep[points[count - 1]], count - 1);
+  for (size_t k = 1; k < count && (every_case || steady_seconds() < deadline); ++k) {
+    const size_t index = k * stride % count;
+    if (index != count - 1) findings.check(sweep[points[index]], index);
+  }
+}
+
+/// Returns the number of cases checked.
+size_t check_document(const Document& document, const CheckOptions& options, Diagnostics& diagnostics,
+                      Console& console) {
+  for (const Diagnostic& each : document.diagnostics) diagnostics.add(each);
+  if (!document.pipeline) return 0;
+  std::optional<Sweep> sweep;
+  std::vector<SweepPoint> points;
+  if (!diagnostics.attempt(
+          [&] { points = sweep.emplace(document.pipeline, options.overrides, nullptr).list(); }))
+    sweep.reset();
+  SweepFindings findings;
+  if (sweep) {
+    for (const Diagnostic& warning : sweep->warnings().sorted()) diagnostics.add(warning);
+    tour(*sweep, points, options.every_case, findings);
+    if (findings.checked() < points.size()) {
+      console.remark(fmt::format("checked {} of the {} cases of '{}'; --all-cases checks the rest",
+                                 findings.checked(), points.size(), document.name));
+    }
+  } else {
+    findings.check({document.pipeline, document.name, {}}, 0);
+  }
+  findings.add_to(diagnostics);
+  return findings.checked();
+}
+
+}  // namespace
+
+ExitStatus check_files(const CheckOptions& options, Console& console) {
+  std::vector<PipelineSource> sources;
+  sources.reserve(options.paths.size());
+  for (const std::string& path : options.paths) sources.push_back({path});
+  const Documents loaded = load_documents(sources);
+  require_declared(loaded, options.overrides);
+  Diagnostics diagnostics;
+  size_t cases = 0;
+  for (const Document& document : loaded.documents) {
+    cases += check_document(document, options, diagnostics, console);
+  }
+
+  Terminal& terminal = console.terminal();
+  const std::vector<Diagnostic> found = diagnostics.sorted();
+  for (const Diagnostic& each : found) console.show(Message::from(each));
+  const size_t errors = std::ranges::count(found, Severity::error, &Diagnostic::severity);
+  const size_t warnings = found.size() - errors;
+  ExitStatus status = loaded.files.empty() ? ExitStatus::nothing_ran : ExitStatus::success;
+  if (options.strict && warnings > 0) status = ExitStatus::failed;
+  if (errors > 0) status = ExitStatus::wrong_input;
+  if (!console.is_quiet() || status != ExitStatus::success) {
+    terminal.out(
+        fmt::format("checked {} in {}: {}{}", counted(cases, "case"), counted(loaded.files.size(), "file"),
+                    errors > 0 ? counted(errors, "error") : "no errors",
+                    warnings > 0 ? ", " + counted(warnings, "warning") : ""),
+        status == ExitStatus::success ? Ink::good : Ink::bad);
+    terminal.out("\n");
+  }
+  return status;
+}
+
+}  // namespace clpipe::core

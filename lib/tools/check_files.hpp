@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "expand/sweep.hpp"
+#include "report/console.hpp"
+#include "result/verdict.hpp"
+
+namespace clpipe::core {
+
+struct CheckOptions {
+  std::vector<std::string> paths;
+  std::vector<Override> overrides;
+  /// Warnings fail.
+  bool strict = false;
+  /// Otherwise a sweep that takes more than a few seconds is sampled, and that is said.
+  bool every_case = false;
+};
+
+/// All of `clpipe check`. It needs no driver.
+ExitStatus check_files(const CheckOptions& options, Console& console);
+
+}  // namespace clpipe::core
