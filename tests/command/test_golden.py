@@ -101,7 +101,7 @@ def test_a_case_that_goes_wrong_holds_back_only_its_own_files(clpipe):
     cases = clpipe.run_text(pipeline, "known.yaml", "--update", status=2).cases
     assert statuses(cases) == ["passed", "error", "error"]
     assert [file.name for file in clpipe.path.glob("*.txt")] == ["1.txt"]
-    assert [sorted(file) for file in cases[0]["written"]] == [["digest", "path"]]
+    assert [sorted(file) for file in cases[0]["written"]] == [["change", "digest", "path"]]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,15 @@ def test_a_case_whose_check_is_turned_off_has_no_say_in_the_file(clpipe):
     assert (clpipe.path / "g.txt").read_text() == "1.0\n1.0\n"
 
 
-def test_a_file_that_is_held_back_from_a_failed_case_is_named(clpipe):
+def test_a_failed_case_says_that_it_was_not_updated(clpipe):
     checks = "verify: [{buffer: a, equals: {file: g.txt}}, assert: n == 5]\n"
     outcome = clpipe.run_text(holding(", init: 1 / n", checks + "sweep: {n: [1, 0]}\n"), "--update", status=2)
-    assert "will not write 'g.txt'" in outcome.err
+    assert outcome.cases[0]["message"].endswith("--update wrote nothing for this case")
+    assert not (clpipe.path / "g.txt").exists()
+
+
+def test_an_update_says_how_far_each_file_moved(clpipe):
+    pipeline = holding(", init: n + i", "verify: [{buffer: a, equals: {file: g.txt}}]\n")
+    assert "updated  g.txt  (new)" in clpipe.run_text(pipeline, "--update", "-p", "n=1").out
+    assert "(unchanged)" in clpipe.run("p.yaml", "--update", "-p", "n=1").out
+    assert "(2 of 2 elements moved, by at most 0.5: a[0] from 1 to 1.5)" in clpipe.run("p.yaml", "--update", "-p", "n=1.5").out

@@ -111,7 +111,7 @@ def test_a_formula_on_the_device_leaves_unwritten_reals_to_the_host(clpipe):
 
 
 def test_empty_launches_warn_only_in_a_run_of_every_case(clpipe):
-    text = pipeline("assert: true", "{run: k, global: items}", "params: {items: 0, m: 0}\nsweep: {items: [0, 4], m: [1, 2]}")
+    text = pipeline("assert: m > 0", "{run: k, global: items}", "params: {items: 0, m: 0}\nsweep: {items: [0, 4], m: [1, 2]}")
     clpipe.run_text(text, "--strict")
     for narrowing in (["-p", "items=0"], ["--sweep", "items=0"], ["-k", "items=0"], ["--shard", "1/4"]):
         clpipe.run("p.yaml", "--strict", *narrowing)
