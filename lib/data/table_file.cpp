@@ -6,9 +6,7 @@
 #include "base/text.hpp"
 #include "data/convert.hpp"
 #include "data/formats.hpp"
-#include "data/table_layout.hpp"
-#include "data/table_marks.hpp"
-#include "data/table_number.hpp"
+#include "data/table.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -17,52 +15,91 @@ namespace {
 class TableReader {
  public:
   TableReader(const TableText& text, const TableLayout& layout)
-      : text_(text), layout_(layout), type_(*text.request().type), record_(Record::packed(type_)) {}
+      : text_(text), layout_(layout), record_(Record::packed(*text.request().type)) {}
 
   std::vector<std::byte> read() {
     read_rows();
-    thousands_ = marks_.settle(text_, layout_.separator);
+    thousands_ = find_thousands_separator();
     if (thousands_ != 0) read_rows();
     return std::move(records_);
   }
 
  private:
+  /// What the cells show of the dot, or of the comma.
+  struct MarkUse {
+    /// Some cell surely has this decimal mark; one has the other mark between its thousands.
+    bool is_decimal = false;
+    bool is_grouped = false;
+    /// The first cell such as `1.234`, in which this mark could be either.
+    std::string_view ambiguous;
+  };
+  /// Whether a column has cells such as `12`, and such as `4.500`. No program writes reals both ways.
+  struct ColumnStyle {
+    bool has_bare = false;
+    bool has_padded = false;
+  };
+
   void read_rows() {
     records_.clear();
     slot_ = 0;
     size_t index = 0;
     for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row), ++index) {
-      split_cells(row, layout_.separator, cells_);
+      cells_ = cells_of(row, layout_.separator, std::move(cells_));
       if (layout_.numbered) check_row_number(row, index);
-      read_row(row);
-    }
-  }
-
-  void read_row(Row row) {
-    if (cells_.empty()) text_.fail(row, "this cell is empty", {"write 'nan' for a real that is missing"});
-    size_t column = 0;
-    for (size_t k = layout_.numbered ? 1 : 0; k < cells_.size(); ++k) {
-      if (column < layout_.columns.size() && layout_.columns[column] == k) {
-        read_cell(cells_[k], column++);
-      } else if (!cells_[k].empty()) {
-        fail_ragged(cells_[k]);
+      if (cells_.empty()) fail_not_a_number(row.substr(0, 0));
+      size_t column = 0;
+      for (size_t k = layout_.numbered ? 1 : 0; k < cells_.size(); ++k) {
+        if (column < layout_.columns.size() && layout_.columns[column] == k) {
+          read_cell(cells_[k], styles_[column++]);
+        } else if (!cells_[k].empty()) {
+          fail_ragged(cells_[k]);
+        }
       }
+      if (column < layout_.columns.size()) fail_ragged(row.substr(row.size()));
     }
-    if (column < layout_.columns.size()) fail_ragged(row.substr(row.size()));
   }
 
-  void read_cell(std::string_view cell, size_t column) {
-    if (cell.empty()) text_.fail(cell, "this cell is empty", {"write 'nan' for a real that is missing"});
-    if (!number_.parse(cell)) fail_not_a_number(cell);
-    marks_.note(cell, column, number_);
-    if (number_.mark_is_doubtful() && number_.mark() == thousands_) number_.drop_mark();
+  void read_cell(std::string_view cell, ColumnStyle& style) {
+    CellNumber number(cell);
+    if (number.is_ambiguous && number.mark == thousands_) std::erase(number.text, '.');
     // Growing with the cells that are really there keeps a long first row from claiming much memory.
     if (slot_ == 0) records_.resize(records_.size() + record_.size);
     const StoredScalar& stored = record_.scalars[slot_];
-    if (!number_.store(stored.scalar, &records_[records_.size() - record_.size + stored.offset])) {
+    if (!number.store(stored.scalar, &records_[records_.size() - record_.size + stored.offset])) {
+      if (!number.is_valid()) fail_not_a_number(cell);
       text_.fail(cell, misfit_message(quoted_cell(cell), stored.scalar));
     }
     if (++slot_ == record_.scalars.size()) slot_ = 0;
+
+    MarkUse& use = number.mark == '.' ? dot_ : comma_;
+    if (number.is_ambiguous && use.ambiguous.empty()) use.ambiguous = cell;
+    use.is_decimal |= number.mark != 0 && !number.is_ambiguous;
+    use.is_grouped |= number.is_grouped;
+    style.has_bare |= number.mark == 0 && cell.back() >= '0' && cell.back() <= '9';
+    style.has_padded |= number.is_ambiguous && cell.back() == '0';
+  }
+
+  /// The mark that separates thousands in the ambiguous cells, or 0 if it starts decimals in all of them.
+  /// A cell that the others do not settle is an input error.
+  char find_thousands_separator() const {
+    if (dot_.is_grouped && !comma_.is_decimal) return comma_.ambiguous.empty() ? '\0' : ',';
+    if (comma_.is_grouped && !dot_.is_decimal) return dot_.ambiguous.empty() ? '\0' : '.';
+    const auto require_decimal = [&](const MarkUse& use, const MarkUse& other, bool is_usual) {
+      if (use.ambiguous.empty() || (!other.is_decimal && (use.is_decimal || is_usual))) return;
+      text_.fail(
+          use.ambiguous,
+          quoted_cell(use.ambiguous) + " is ambiguous: its mark could start decimals or separate thousands",
+          {"save the table without thousands separators, and with one decimal mark throughout",
+           "if these are decimals, a fourth one in this cell says so"});
+    };
+    const Type& type = *text_.request().type;
+    const char separator = layout_.separator;
+    const bool uneven =
+        std::ranges::any_of(styles_, [](auto each) { return each.has_bare && each.has_padded; });
+    require_decimal(dot_, comma_,
+                    separator != ';' && !(separator == '\t' && uneven) && comma_.ambiguous.empty());
+    require_decimal(comma_, dot_, separator == ';' && (type.is_struct() || is_real(type.scalar())));
+    return '\0';
   }
 
   void check_row_number(Row row, size_t index) {
@@ -74,20 +111,16 @@ class TableReader {
   }
 
   [[noreturn]] void fail_not_a_number(std::string_view cell) const {
-    std::vector<std::string> notes;
-    if (cell.find_first_of(" \t,;") != std::string_view::npos && cell[0] < 'A') {
-      notes.push_back(
-          fmt::format("this table's cells are separated by {}",
-                      layout_.separator == '\t' ? "tabs" : fmt::format("'{}'", layout_.separator)));
-    } else if (cell[0] >= 'A') {
-      notes.emplace_back("text may stand only above the numbers, or after '#'");
-    }
-    text_.fail(cell, fmt::format("{} is not a number", quoted_cell(cell)), notes);
+    if (cell.empty()) text_.fail(cell, "this cell is empty", {"write 'nan' for a real that is missing"});
+    const std::string message = quoted_cell(cell) + " is not a number";
+    if (cell[0] >= 'A') text_.fail(cell, message, {"text may stand only above the numbers, or after '#'"});
+    if (cell.find_first_of(" \t,;") == std::string_view::npos) text_.fail(cell, message);
+    const std::string separator = layout_.separator == '\t' ? "tabs" : fmt::format("'{}'", layout_.separator);
+    text_.fail(cell, message, {"this table's cells are separated by " + separator});
   }
 
   [[noreturn]] void fail_ragged(std::string_view place) const {
-    const size_t skipped = layout_.numbered ? 1 : 0;
-    const size_t values = cells_.size() - std::ranges::count(cells_, "") - skipped;
+    const size_t values = cells_.size() - std::ranges::count(cells_, "") - (layout_.numbered ? 1 : 0);
     const size_t first_line = text_.line_of(layout_.first_row);
     if (values == layout_.columns.size()) {
       text_.fail(place, fmt::format("this column is empty on line {}", first_line));
@@ -100,14 +133,14 @@ class TableReader {
 
   const TableText& text_;
   const TableLayout& layout_;
-  const Type& type_;
   Record record_;
   std::vector<std::byte> records_;
-  std::vector<std::string_view> cells_;
-  CellNumber number_;
+  Cells cells_;
   size_t slot_ = 0;
   size_t first_row_number_ = 0;
-  TableMarks marks_;
+  MarkUse dot_;
+  MarkUse comma_;
+  std::vector<ColumnStyle> styles_ = std::vector<ColumnStyle>(layout_.columns.size());
   char thousands_ = 0;
 };
 
@@ -166,7 +199,7 @@ void encode_table(const Encoding& encoding) {
   encoding.produce([&](std::span<const std::byte> elements) {
     for (size_t at = 0; at < elements.size(); at += type.size()) {
       for (const Slot& slot : type.slots()) {
-        append_cell(text, slot.scalar, &elements[at + slot.offset]);
+        text += to_literal(load_value(slot.scalar, &elements[at + slot.offset]), slot.scalar);
         text += separator;
       }
       if (++written % width == 0) text.back() = '\n';

@@ -1,4 +1,4 @@
-#include "data/table_layout.hpp"
+#include "data/table.hpp"
 
 #include <fmt/core.h>
 
@@ -7,37 +7,17 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "data/table_number.hpp"
 
 namespace clpipe::core {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-
-constexpr std::string_view decimal_digits = "0123456789";
-
 bool is_ascii_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 bool holds(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
-
-Cells cells_of(Row row, char separator) {
-  Cells cells;
-  split_cells(row, separator, cells);
-  return cells;
-}
 
 Cells filled_cells_of(Row row, char separator) {
   Cells cells = cells_of(row, separator);
   std::erase(cells, "");
   return cells;
-}
-
-/// How many numbers `row` has, whatever separates them, or 0 if it has anything else.
-size_t count_numbers(const TableText& text, Row row) {
-  const char declared = text.declared_separator().value_or(',');
-  std::string plain(row);
-  std::ranges::replace_if(plain, [&](char c) { return c == declared || holds(",;\"", c); }, ' ');
-  const Cells words = cells_of(plain, blank_separator);
-  return std::ranges::all_of(words, is_number) ? words.size() : 0;
 }
 
 /// `0,1,2`, which is also how pandas names columns that have no names.
@@ -57,56 +37,43 @@ bool is_default_pandas_header(const TableText& text, Row row) {
 
 /// The first row of numbers. With none, the last row, whose fault is then reported.
 Row find_first_row(const TableText& text) {
-  const auto numbers_from = [&](Row row) {
-    while (!row.empty() && count_numbers(text, row) == 0) row = text.next_row(row);
-    return row;
-  };
-  Row first = numbers_from(text.first_row());
-  if (first.empty()) {
-    for (Row row = text.first_row(); !row.empty(); row = text.next_row(row)) first = row;
-    return first;
-  }
+  const auto has_numbers = [&](Row row) { return count_numbers(row, text.declared_separator()) > 0; };
+  const auto is_last = [&](Row row) { return text.next_row(row).empty(); };
+  const Row first =
+      text.find_row(text.first_row(), [&](Row row) { return has_numbers(row) || is_last(row); });
+  if (first.empty()) return first;
   const Row second = text.next_row(first);
   if (is_default_pandas_header(text, first)) return second;
-  if (count_numbers(text, first) > 1) return first;
   // One number above a header and wider rows is a title, such as a year.
-  const Row later = numbers_from(second);
-  return later.data() != second.data() && count_numbers(text, later) > 1 ? later : first;
+  const auto is_wide = [&](Row row) { return count_numbers(row, text.declared_separator()) > 1; };
+  const Row later = is_wide(first) ? second : text.find_row(second, has_numbers);
+  return later.data() != second.data() && is_wide(later) ? later : first;
 }
 
 char find_separator(const TableText& text, Row first) {
-  bool tabs = false;
-  bool commas = false;
-  bool blanks = false;
-  Cells cells;
-  for (Row row = first; !row.empty(); row = text.next_row(row)) {
-    if (holds(row, ';')) return ';';
-    tabs = tabs || holds(row, '\t');
-    commas = commas || holds(row, ',');
-  }
-  if (!tabs) return commas ? ',' : blank_separator;
-  if (commas) {
+  const auto some_row = [&](auto test) { return !text.find_row(first, test).empty(); };
+  if (some_row([](Row row) { return holds(row, ';'); })) return ';';
+  if (some_row([](Row row) { return holds(row, ','); })) {
     // Tabs may only pad the commas of `1,\t2`, or the commas may be the decimal marks of `1,5\t2`.
-    split_cells(first, ',', cells);
-    return std::ranges::any_of(cells, [](auto cell) { return holds(cell, '\t'); }) ? '\t' : ',';
+    return std::ranges::any_of(cells_of(first, ','), [](auto cell) { return holds(cell, '\t'); }) ? '\t'
+                                                                                                  : ',';
   }
   // Tabs alone can leave a cell empty; mixed with blanks they only align.
-  for (Row row = first; !row.empty() && !blanks; row = text.next_row(row)) {
-    if (!holds(row, ' ')) continue;
-    split_cells(row, '\t', cells);
-    blanks = std::ranges::any_of(cells, [](auto cell) { return holds(cell, ' ') && !is_number(cell); });
-  }
-  return blanks ? blank_separator : '\t';
+  const auto is_several = [](auto cell) { return holds(cell, ' ') && !is_number(cell); };
+  const auto has_blanks = [&](Row row) {
+    return holds(row, ' ') && std::ranges::any_of(cells_of(row, '\t'), is_several);
+  };
+  return some_row([](Row row) { return holds(row, '\t'); }) && !some_row(has_blanks) ? '\t' : blank_separator;
 }
 
 /// Not a number, but likelier a slip for one, or a missing one, than a name: `1.5x`, `O.5`, `$5`, `N/A`.
 bool resembles_number(std::string_view cell) {
   constexpr std::array<std::string_view, 12> missing = {"na",      "n/a", "n.a.", "<na>", "null", "none",
                                                         "missing", "-",   "--",   "?",    "true", "false"};
-  if (cell.starts_with('#') || std::ranges::count(missing, lower_case(cell)) > 0) return true;
-  const bool wide_digit = cell >= "\uff10" && cell < "\uff1a";
-  if (wide_digit) return true;
-  const size_t digit = cell.find_first_of(decimal_digits);
+  const bool is_error_code = cell.starts_with('#') || cell.find("1.#") != std::string_view::npos;
+  const bool is_wide_digit = cell >= "\uff10" && cell < "\uff1a";
+  if (is_error_code || is_wide_digit || std::ranges::count(missing, lower_case(cell)) > 0) return true;
+  const size_t digit = cell.find_first_of("0123456789");
   if (digit == std::string_view::npos || std::ranges::count_if(cell, is_ascii_letter) > 3) return false;
   if (holds(cell, '.') && is_number(cell.substr(1))) return true;
   // Names such as `x1` have letters before the digits, in any script. These are signs and currencies.
@@ -114,6 +81,17 @@ bool resembles_number(std::string_view cell) {
   const std::string_view before = cell.substr(0, digit);
   return before.find_first_not_of("+-.,$'\"([{<>~=* ") == std::string_view::npos ||
          std::ranges::count(signs, before) > 0;
+}
+
+bool could_be_numbers(const Cells& cells) {
+  const size_t resembling = std::ranges::count_if(cells, resembles_number);
+  return std::ranges::any_of(cells, is_number) || 2 * resembling > cells.size();
+}
+
+/// Whether these are numbers of which some were too wide for their column, as Fortran shows with asterisks.
+bool has_overflow(Cells cells) {
+  const auto is_asterisks = [](auto cell) { return cell.find_first_not_of('*') == std::string_view::npos; };
+  return std::erase_if(cells, is_asterisks) > 0 && std::ranges::all_of(cells, is_number);
 }
 
 class LayoutFinder {
@@ -125,26 +103,20 @@ class LayoutFinder {
     if (layout_.first_row.empty()) return layout_;
     layout_.separator = text_.declared_separator().value_or(find_separator(text_, layout_.first_row));
     for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row)) ++layout_.rows;
-    first_ = cells_of(layout_.first_row, layout_.separator);
-    find_columns();
+    // A margin of empty columns is passed over, and so are further tabs that align every row alike.
+    const Cells first = cells_of(layout_.first_row, layout_.separator);
+    for (size_t k = 0; k < first.size(); ++k) {
+      const bool may_be_empty = layout_.rows > 1 && (layout_.columns.empty() || layout_.separator == '\t');
+      if (!first[k].empty() || !may_be_empty) layout_.columns.push_back(k);
+    }
     find_header();
     check_titles();
-    if (!header_.empty()) use_header();
-    check_lone_commas();
-    check_thousands();
-    check_numbered_columns();
+    header_.empty() ? check_missing_header(first) : use_header();
+    check_commas();
     return layout_;
   }
 
  private:
-  /// A margin of empty columns is passed over, and so are further tabs that align every row alike.
-  void find_columns() {
-    for (size_t k = 0; k < first_.size(); ++k) {
-      const bool may_be_empty = layout_.rows > 1 && (layout_.columns.empty() || layout_.separator == '\t');
-      if (!first_[k].empty() || !may_be_empty) layout_.columns.push_back(k);
-    }
-  }
-
   /// Whether the shape that is asked for takes just the numbers that were found.
   bool shape_agrees() const {
     return request_.shape &&
@@ -152,7 +124,6 @@ class LayoutFinder {
   }
 
   bool is_above_numbers(Row row) const { return row.data() < layout_.first_row.data(); }
-
   bool is_above_header(Row row) const { return !header_.empty() && row.data() < header_.data(); }
 
   /// The last row of names that is as wide as the numbers, or lacks a name only for the first column.
@@ -163,14 +134,9 @@ class LayoutFinder {
       const Cells names = filled_cells_of(row, layout_.separator);
       const size_t width = layout_.columns.size();
       const bool unnamed_first = cells.size() == width && names.size() + 1 == width && cells[0].empty();
-      if (names.size() != width && !unnamed_first) continue;
+      if ((names.size() != width && !unnamed_first) || has_overflow(names)) continue;
       if (is_default_pandas_header(text_, row) || !could_be_numbers(names)) header_ = row;
     }
-  }
-
-  static bool could_be_numbers(const Cells& cells) {
-    const size_t resembling = std::ranges::count_if(cells, resembles_number);
-    return std::ranges::any_of(cells, is_number) || 2 * resembling > cells.size();
   }
 
   void check_titles() const {
@@ -185,10 +151,10 @@ class LayoutFinder {
                                      : fmt::format("{} is not a number", quoted_cell(*text)),
                  {"if this row is a title or a header, start it with '#'"});
     }
-    check_header_width();
   }
 
   bool is_title(Row row, const Cells& cells) const {
+    if (has_overflow(cells)) return is_above_header(row);
     if (!could_be_numbers(cells)) return true;
     const size_t numbers = std::ranges::count_if(cells, is_number);
     const bool as_wide = cells.size() == layout_.columns.size();
@@ -203,16 +169,24 @@ class LayoutFinder {
            TableText::are_apart(above_, layout_.first_row);
   }
 
-  /// Names for more or fewer columns than there are betray empty cells, row names or decimal commas.
-  void check_header_width() const {
-    if (above_.empty() || !header_.empty() || layout_.separator == blank_separator || shape_agrees()) return;
-    const Cells names = filled_cells_of(above_, layout_.separator);
-    if (names.size() < 2 || TableText::are_apart(above_, layout_.first_row)) return;
+  /// Refuses a row that could be the header: one with names for more or fewer columns than there are, which
+  /// betrays empty cells, row names or decimal commas; or `0,1,2` above reals.
+  void check_missing_header(const Cells& first) const {
+    const size_t names = filled_cells_of(above_, layout_.separator).size();
+    if (names > 1 && layout_.separator != blank_separator && !shape_agrees() &&
+        !TableText::are_apart(above_, layout_.first_row)) {
+      text_.fail(layout_.first_row,
+                 fmt::format("this row has {}, but the header on line {} names {}",
+                             counted(layout_.columns.size(), "value"), text_.line_of(above_),
+                             counted(names, "column")),
+                 {"if that line is a title, start it with '#'"});
+    }
+    if (!above_.empty() || request_.shape || first.size() < 3 || !counts_from_zero(first)) return;
+    const Cells second = cells_of(text_.next_row(layout_.first_row), layout_.separator);
+    if (second.empty() || !std::ranges::all_of(second, [](auto cell) { return holds(cell, '.'); })) return;
     text_.fail(layout_.first_row,
-               fmt::format("this row has {}, but the header on line {} names {}",
-                           counted(layout_.columns.size(), "value"), text_.line_of(above_),
-                           counted(names.size(), "column")),
-               {"if that line is a title, start it with '#'"});
+               "this row could be values, or the column numbers that pandas writes as a header",
+               {"if it is a header, start it with '#'; if not, give the memory its 'shape'"});
   }
 
   void use_header() {
@@ -235,73 +209,56 @@ class LayoutFinder {
     }
   }
 
-  /// `1,5` on every line is two columns of integers, or one column with decimal commas.
-  void check_lone_commas() const {
-    if (text_.declared_separator() || (layout_.separator != ',' && layout_.separator != ';')) return;
-    if (layout_.separator == ',' && layout_.columns.size() == 2 && !header_.empty()) return;
+  /// If every line is also one number, such as `1,5` or `1,050.5`, its commas may not separate columns.
+  void check_commas() const {
+    const bool by_commas = layout_.separator == ',';
+    if (text_.declared_separator() || (!by_commas && layout_.separator != ';')) return;
+    bool may_be_decimal = !by_commas || layout_.columns.size() != 2 || header_.empty();
+    bool may_be_thousands = by_commas && header_.empty() && !shape_agrees();
+    // The first line with a comma, and the first with a zero in front of other digits after one.
     Row example;
-    bool padded = false;
-    for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row)) {
-      std::string_view cell = trim(row);
-      if (cell.ends_with(';')) cell.remove_suffix(1);
-      const size_t comma = cell.find(',');
-      if (holds(cell, '.') || cell.ends_with(',') || comma != cell.rfind(',') || !is_number(cell)) return;
-      if (comma == std::string_view::npos) continue;
-      padded = padded || (cell[comma + 1] == '0' && comma + 2 < cell.size());
-      if (example.empty()) example = cell;
-    }
-    const Type& type = *request_.type;
-    const bool two_likely = !type.is_scalar() || (!is_real(type.scalar()) && !padded);
-    const bool one_asked = request_.shape && request_.shape->count() == layout_.rows && type.is_scalar();
-    const bool settled = layout_.separator == ';' ? one_asked : !one_asked && (request_.shape || two_likely);
-    if (example.empty() || settled) return;
-    text_.fail(
-        example,
-        fmt::format("{} could be one number with a decimal comma, or two numbers", quoted_cell(example)),
-        {"for one, add the first line 'sep=;'",
-         "for two, add the first line 'sep=,' or a header, or give the memory its 'shape'"});
-  }
-
-  /// `1,050.5` on every line is two columns, but the zero in front of the second speaks for one.
-  void check_thousands() const {
-    if (text_.declared_separator() || layout_.separator != ',' || !header_.empty() || shape_agrees()) return;
     Row padded;
     for (Row row = layout_.first_row; !row.empty(); row = text_.next_row(row)) {
-      const std::vector<std::string_view> groups = split(trim(row.substr(0, row.find('.'))), ',');
-      const bool is_too_long = groups[0].size() > 3 + groups[0].find_first_not_of("+-");
-      if (is_too_long || row.find(',', row.find('.')) != std::string_view::npos) return;
-      for (const std::string_view group : std::span(groups).subspan(1)) {
-        if (group.size() != 3 || group.find_first_not_of(decimal_digits) != std::string_view::npos) return;
-        if (padded.empty() && group[0] == '0') padded = trim(row);
-      }
+      std::string_view line = trim(row);
+      if (line.ends_with(';')) line.remove_suffix(1);
+      const CellNumber number(line);
+      may_be_decimal &= !holds(line, '.') && !number.is_grouped && !line.ends_with(',');
+      may_be_thousands &= number.mark != ',' || number.is_ambiguous;
+      if (!number.is_valid() || (!may_be_decimal && !may_be_thousands)) return;
+      if (example.empty() && holds(line, ',')) example = line;
+      if (padded.empty() && line.find(",0") < line.size() - 2 && line.size() > 2) padded = line;
     }
-    if (padded.empty()) return;
+    const Type& type = *request_.type;
+    const bool two_likely = !type.is_scalar() || (!is_real(type.scalar()) && padded.empty());
+    const bool one_asked = request_.shape && request_.shape->count() == layout_.rows && type.is_scalar();
+    const bool settled = by_commas ? !one_asked && (request_.shape || two_likely) : one_asked;
+    const std::string cure = ", add the first line 'sep=,' or a header, or give the memory its 'shape'";
+    if (may_be_decimal && !example.empty() && !settled) {
+      text_.fail(example, quoted_cell(example) + " could be one number with a decimal comma, or two numbers",
+                 {"for one, add the first line 'sep=;'", "for two" + cure});
+    }
+    if (!may_be_thousands || padded.empty()) return;
     text_.fail(padded,
-               fmt::format("{} could be one number with commas between its thousands, or several",
-                           quoted_cell(padded)),
-               {"for one, save the table without those commas",
-                "for several, add the first line 'sep=,' or a header, or give the memory its 'shape'"});
-  }
-
-  void check_numbered_columns() const {
-    if (!above_.empty() || request_.shape || first_.size() < 3 || !counts_from_zero(first_)) return;
-    const Cells second = cells_of(text_.next_row(layout_.first_row), layout_.separator);
-    if (second.empty() || !std::ranges::all_of(second, [](auto cell) { return holds(cell, '.'); })) return;
-    text_.fail(layout_.first_row,
-               "this row could be values, or the column numbers that pandas writes as a header",
-               {"if it is a header, start it with '#'; if not, give the memory its 'shape'"});
+               quoted_cell(padded) + " could be one number with commas between its thousands, or several",
+               {"for one, save the table without those commas", "for several" + cure});
   }
 
   const TableText& text_;
   const FileRequest& request_;
   TableLayout layout_;
-  Cells first_;
   /// The last row above the numbers, and the header. Either may be missing.
   Row above_;
   Row header_;
 };
 
 }  // namespace
+
+size_t count_numbers(Row row, std::optional<char> separator) {
+  std::string plain(row);
+  std::ranges::replace_if(plain, [&](char c) { return c == separator || holds(",;\"", c); }, ' ');
+  const Cells words = cells_of(plain, blank_separator);
+  return std::ranges::all_of(words, is_number) ? words.size() : 0;
+}
 
 TableLayout find_table_layout(const TableText& text) { return LayoutFinder(text).find(); }
 

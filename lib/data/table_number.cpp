@@ -1,167 +1,112 @@
-#include "data/table_number.hpp"
+#include "data/table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
+#include <clocale>
 #include <cmath>
-#include <cstring>
+#include <cstdlib>
+#include <functional>
 #include <limits>
+#include <optional>
+#include <utility>
 
-#include "base/checked.hpp"
-#include "base/text.hpp"
 #include "data/convert.hpp"
 #include "data/marks.hpp"
 
 namespace clpipe::core {
 namespace {
 
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-/// Says whether the sign was a minus.
-bool take_sign(std::string_view& text) {
-  return !take_prefix(text, "+") && (take_prefix(text, "-") || take_prefix(text, "\u2212"));
-}
-
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_sign(char c) { return c == '+' || c == '-'; }
 size_t leading_digits(std::string_view text) {
-  size_t count = 0;
-  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
-  return count;
+  return std::ranges::find_if_not(text, is_digit) - text.begin();
 }
-
-bool only_digits(std::string_view text) { return leading_digits(text) == text.size(); }
 
 /// The separator of `whole` if that is digits in groups of three, as in `1'234'567`. Else empty.
 std::string_view thousands_separator(std::string_view whole) {
-  constexpr std::array<std::string_view, 8> separators = {".",      ",",      "'",      " ",
-                                                          "\u2019", "\u00a0", "\u202f", "\u2009"};
   const size_t first = leading_digits(whole);
   if (first == 0 || first > 3 || whole[0] == '0') return {};
-  for (const std::string_view separator : separators) {
+  for (const std::string_view separator : {".", ",", "'", " ", "\u2019", "\u00a0", "\u202f", "\u2009"}) {
     std::string_view rest = whole.substr(first);
-    while (take_prefix(rest, separator) && leading_digits(rest) == 3) {
-      rest.remove_prefix(3);
+    while (rest.starts_with(separator) && leading_digits(rest.substr(separator.size())) == 3) {
+      rest.remove_prefix(separator.size() + 3);
       if (rest.empty()) return separator;
     }
   }
   return {};
 }
 
+bool read_all(const std::string& text, auto& value) {
+  const char* const last = text.data() + text.size();
+  return std::from_chars(text.data(), last, value) == std::from_chars_result{last, {}};
+}
+
+/// All of `text` as `convert`, one of strtod's family, reads it in the C locale.
+template <class Real>
+std::optional<Real> read_real(const std::string& text, Real (*convert)(const char*, char**, locale_t)) {
+  // from_chars gives the same value several times faster, but takes no `+`, `0x` or value out of range.
+  if (Real value = 0; read_all(text, value)) return value;
+  static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* end = nullptr;
+  const Real value = convert(text.c_str(), &end, c_locale);
+  return *end == '\0' && !text.empty() ? std::optional(value) : std::nullopt;
+}
+
+bool store_integer(const std::string& text, Scalar scalar, std::byte* to) {
+  if (int64_t plain = 0; read_all(text, plain)) return store_value(Number::of_long(plain), scalar, to);
+  static_assert(std::numeric_limits<long double>::digits >= 64, "it must hold every long and ulong");
+  const std::optional<long double> value = read_real(text, strtold_l);
+  if (!value || *value != std::trunc(*value) || *value < -0x1p63L || *value >= 0x1p64L) return false;
+  const auto size = static_cast<uint64_t>(std::abs(*value));
+  // `1.00000000000000000001` has been rounded to a whole number, which lacks its last digits.
+  std::string digits = text.substr(0, text.find_first_of("eExX"));
+  std::erase_if(digits, std::not_fn(is_digit));
+  digits.erase(digits.find_last_not_of('0') + 1).erase(0, digits.find_first_not_of('0'));
+  if (!std::to_string(size).starts_with(digits)) return false;
+  return store_value(*value < 0 ? Number{Kind::integer, 0 - size} : Number::of_ulong(size), scalar, to);
+}
+
 }  // namespace
 
-bool CellNumber::parse(std::string_view cell) {
-  negative_ = take_sign(cell);
-  exponent_ = 0;
-  mark_ = 0;
-  doubtful_ = false;
-  grouped_ = false;
-  if (take_prefix(cell, "0x") || take_prefix(cell, "0X")) {
-    form_ = Form::hexadecimal;
-    digits_ = cell;
-    return !cell.empty() && cell.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+CellNumber::CellNumber(std::string_view cell) : text(cell) {
+  constexpr std::string_view minus = "\u2212";
+  for (size_t at = 0; (at = text.find(minus, at)) != std::string::npos;) text.replace(at, minus.size(), "-");
+  // The digits and their marks run from `start` to `end`. The last mark is the decimal one, unless it
+  // repeats.
+  const auto start = text.begin() + (is_sign(text[0]) ? 1 : 0);
+  const auto end =
+      std::find_if(start, text.end(), [](char c) { return is_sign(c) || (c >= 'A' && c <= 'z'); });
+  auto point = end;
+  for (auto at = start; at != end; ++at) point = *at == '.' || *at == ',' ? at : point;
+  if (point != end && std::find(start, point, *point) != point) point = end;
+  if (point != end) mark = std::exchange(*point, '.');
+  const std::string_view whole(start, point);
+  const bool is_plain = leading_digits(whole) == whole.size();
+  is_ambiguous = is_plain && end - point == 4 && end == text.end() && !whole.empty() && whole.size() <= 3 &&
+                 *start != '0';
+
+  // Fortran writes a D before the exponent of a double, and no letter before one of three digits.
+  if (end != text.end() && (*end == 'd' || *end == 'D')) *end = 'e';
+  const bool lacks_letter = mark != 0 && text.end() - end == 4 && is_sign(*end) && end[1] != '0';
+  if (const std::string_view separator = is_plain ? "" : thousands_separator(whole); !separator.empty()) {
+    is_grouped = separator == "." || separator == ",";
+    if (is_grouped) mark = separator == "." ? ',' : '.';
+    text.erase(std::remove_if(start, point, std::not_fn(is_digit)), point);
   }
-  if (!cell.empty() && cell[0] >= 'A') {
-    form_ = Form::word;
-    digits_ = lower_case(cell);
-    return digits_ == "nan" || digits_ == "inf" || digits_ == "infinity";
-  }
-  form_ = Form::decimal;
-  // Fortran writes a D before the exponent of a double.
-  const auto letter =
-      std::ranges::find_if(cell, [](char c) { return (c | 0x20) == 'e' || (c | 0x20) == 'd'; });
-  const size_t length = letter - cell.begin();
-  if (!parse_mantissa(cell.substr(0, length))) return false;
-  doubtful_ = doubtful_ && length == cell.size();
-  return length == cell.size() || parse_exponent(cell.substr(length + 1));
+  if (lacks_letter) text.insert(text.size() - 4, "e");
 }
 
-bool CellNumber::parse_mantissa(std::string_view mantissa) {
-  size_t point = mantissa.size();
-  while (point > 0 && mantissa[point - 1] != '.' && mantissa[point - 1] != ',') --point;
-  std::string_view whole = mantissa;
-  std::string_view fraction;
-  if (point > 0 && mantissa.find(mantissa[point - 1]) == point - 1) {
-    mark_ = mantissa[point - 1];
-    whole = mantissa.substr(0, point - 1);
-    fraction = mantissa.substr(point);
-  }
-  digits_ = whole;
-  if (only_digits(whole)) {
-    doubtful_ = fraction.size() == 3 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
-  } else {
-    const std::string_view separator = thousands_separator(whole);
-    if (separator.empty()) return false;
-    grouped_ = separator == "." || separator == ",";
-    if (grouped_) mark_ = separator == "." ? ',' : '.';
-    std::erase_if(digits_, [](char c) { return c < '0' || c > '9'; });
-  }
-  digits_ += fraction;
-  exponent_ = -static_cast<int64_t>(fraction.size());
-  return !digits_.empty() && only_digits(fraction);
-}
-
-bool CellNumber::parse_exponent(std::string_view exponent) {
-  constexpr int64_t beyond_any_cell = int64_t{1} << 40;
-  const bool negative = take_sign(exponent);
-  if (exponent.empty() || !only_digits(exponent)) return false;
-  int64_t power = 0;
-  for (const char digit : exponent) power = std::min(power * 10 + (digit - '0'), beyond_any_cell);
-  exponent_ += negative ? -power : power;
-  return true;
-}
+bool CellNumber::is_valid() const { return read_real(text, strtod_l).has_value(); }
 
 bool CellNumber::store(Scalar scalar, std::byte* to) const {
-  if (form_ == Form::word) {
-    const double value = digits_ == "nan" ? plain_nan : std::numeric_limits<double>::infinity();
-    return store_value(Number::of_real(negative_ ? -value : value), scalar, to);
-  }
-  if (!is_real(scalar) || form_ == Form::hexadecimal) return store_integer(scalar, to);
+  if (!is_real(scalar)) return store_integer(text, scalar, to);
   // Reading a float as a double would round twice.
-  return scalar == Scalar::f32 ? store_real<float>(scalar, to) : store_real<double>(scalar, to);
-}
-
-bool CellNumber::store_integer(Scalar scalar, std::byte* to) const {
-  std::string_view digits = digits_;
-  int64_t exponent = exponent_;
-  for (; exponent < 0 && digits.size() > 1 && digits.back() == '0'; ++exponent) digits.remove_suffix(1);
-  uint64_t size = 0;
-  const int base = form_ == Form::hexadecimal ? 16 : 10;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), size, base).ec != std::errc())
-    return false;
-  if (size != 0 && exponent < 0) return false;
-  for (; size != 0 && exponent > 0; --exponent) {
-    const std::optional<uint64_t> scaled = checked_multiply(size, 10);
-    if (!scaled) return false;
-    size = *scaled;
-  }
-  if (!negative_) return store_value(Number::of_ulong(size), scalar, to);
-  return size <= uint64_t{1} << 63 && store_value({Kind::integer, 0 - size}, scalar, to);
-}
-
-template <class Real>
-bool CellNumber::store_real(Scalar scalar, std::byte* to) const {
-  spelled_ = digits_;
-  spelled_ += 'e';
-  spelled_ += std::to_string(exponent_);
-  Real value = 0;
-  if (std::from_chars(spelled_.data(), spelled_.data() + spelled_.size(), value).ec != std::errc()) {
-    // Out of range: a number below 1 rounds to zero, and one above does not fit.
-    const auto significant = static_cast<int64_t>(digits_.size() - digits_.find_first_not_of('0'));
-    if (significant + exponent_ > 0) return false;
-  }
-  if (negative_) value = -value;
-  if (scalar == Scalar::f16) return store_value(Number::of_real(value), scalar, to);
-  std::memcpy(to, &value, sizeof value);
-  return true;
-}
-
-bool is_number(std::string_view cell) { return CellNumber().parse(cell); }
-
-void append_cell(std::string& text, Scalar scalar, const std::byte* from) {
-  text += to_literal(load_value(scalar, from), scalar);
+  const std::optional<double> value =
+      scalar == Scalar::f32 ? std::optional<double>(read_real(text, strtof_l)) : read_real(text, strtod_l);
+  if (!value || (std::isinf(*value) && std::ranges::any_of(text, is_digit))) return false;
+  // The payload of `nan(0x...)` is dropped, since it could spell poison.
+  return store_value(Number::of_real(std::isnan(*value) ? std::copysign(plain_nan, *value) : *value), scalar,
+                     to);
 }
 
 }  // namespace clpipe::core

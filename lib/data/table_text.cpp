@@ -1,4 +1,4 @@
-#include "data/table_text.hpp"
+#include "data/table.hpp"
 
 #include <fmt/core.h>
 
@@ -47,13 +47,10 @@ bool is_empty_row(std::string_view line) {
 
 std::string_view trim_cell(std::string_view cell) {
   constexpr std::string_view no_break_space = "\u00a0";
-  for (size_t before = 0; before != cell.size() && !cell.empty();) {
-    before = cell.size();
-    if (is_table_blank(cell.front())) cell.remove_prefix(1);
-    if (!cell.empty() && is_table_blank(cell.back())) cell.remove_suffix(1);
-    if (cell.starts_with(no_break_space)) cell.remove_prefix(no_break_space.size());
-    if (cell.ends_with(no_break_space)) cell.remove_suffix(no_break_space.size());
-  }
+  while (!cell.empty() && (is_table_blank(cell[0]) || cell.starts_with(no_break_space)))
+    cell.remove_prefix(is_table_blank(cell[0]) ? 1 : no_break_space.size());
+  while (!cell.empty() && (is_table_blank(cell.back()) || cell.ends_with(no_break_space)))
+    cell.remove_suffix(is_table_blank(cell.back()) ? 1 : no_break_space.size());
   return cell;
 }
 
@@ -121,7 +118,7 @@ void TableText::fail(std::string_view part, std::string message, std::vector<std
              std::move(message), std::move(notes));
 }
 
-void split_cells(Row row, char separator, std::vector<std::string_view>& cells) {
+Cells cells_of(Row row, char separator, Cells cells) {
   cells.clear();
   const bool blanks = separator == blank_separator;
   for (size_t at = 0; at < row.size(); ++at) {
@@ -138,6 +135,7 @@ void split_cells(Row row, char separator, std::vector<std::string_view>& cells) 
     cells.push_back(cell);
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
 
 std::string quoted_cell(std::string_view cell) {

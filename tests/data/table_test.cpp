@@ -1,6 +1,7 @@
 #include <string>
 
 #include "data/file_tools.hpp"
+#include "data/marks.hpp"
 #include "support/catch.hpp"
 
 namespace clpipe::core {
@@ -113,6 +114,42 @@ TEST_CASE("a slip in the first row does not pass for a header") {
       {"1\nx\n2\n", "2:1: 'x' is not a number"},
       {"Run 7\n1 2\n", "1:1: 'Run' is not a number"},
       {"Run 7\n1 2\n", "double [2]: 1 2", "double", Shape{2}},
+  });
+}
+
+TEST_CASE("what strtod reads and Fortran writes is a number, also in the first row") {
+  check_tables({
+      {"-nan(ind)\n2\n", "double [2]: nan 2"},
+      {"nan(snan),NaN(0x7ff)\n+INF,2.5\n", "float [2, 2]: nan nan inf 2.5", "float"},
+      {"0x1.8p1 -0X.8P-1 0x1d 0x1p-1074\n", "double [4]: 3 -0.25 29 5e-324"},
+      {"0x1.8p1 0xe 0xffffffffffffffff\n", "ulong [3]: 3 14 18446744073709551615", "ulong"},
+      {"0x1.8p0\n", "1:1: '0x1.8p0' does not fit uchar (whole numbers from 0 to 255)", "uchar"},
+      {"0.25-103\n-1.5+200\n1.5D-103\n", "double [3]: 2.5e-104 -1.5e+200 1.5e-103"},
+      {"0,25-103;1\n", "double [2]: 2.5e-104 1"},
+      {"1\n555-123\n", "2:1: '555-123' is not a number"},
+      {"1\n0.5-12\n", "2:1: '0.5-12' is not a number"},
+      {"1\n0.5-012\n", "2:1: '0.5-012' is not a number"},
+      {"1.#QNAN\n2\n", "1:1: '1.#QNAN' is not a number"},
+  });
+}
+
+TEST_CASE("a NaN in a table is never poison") {
+  const Scratch scratch;
+  const auto file =
+      open_data_file({scratch.write("d.csv", "nan(0x5680000000000)"), FileFormat::table, Scalar::f64});
+  CHECK(load_value(Scalar::f64, elements_of(*file).data()) == Number::of_real(plain_nan));
+}
+
+TEST_CASE("a cell of asterisks is an error, but a title may have some") {
+  check_tables({
+      {"********\n2\n3\n", "1:1: '********' is not a number"},
+      {"********\n2\n3\n", "1:1: '********' is not a number", "double", Shape{2}},
+      {"x\n********\n\n3\n", "2:1: '********' is not a number"},
+      {"****,****\n1.5,2\n", "1:1: '****' is not a number"},
+      {"******** 3.0\n 1.0 2.0 3.0\n", "1:1: '********' is not a number"},
+      {"1.5 2\n3 ****\n", "2:3: '****' is not a number"},
+      {"*** Results ***\n1.5 2\n", "double [2]: 1.5 2"},
+      {"********\nx y\n1.5 2\n", "double [2]: 1.5 2"},
   });
 }
 
