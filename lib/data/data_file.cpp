@@ -11,53 +11,6 @@
 namespace clpipe::core {
 namespace {
 
-/// How many elements of a raw file of `size` bytes are asked for.
-uint64_t raw_count(const FileRequest& request, uint64_t size) {
-  const Type& type = *request.type;
-  const uint64_t offset = request.offset.value_or(0);
-  if (offset > size) {
-    fail_file(request, fmt::format("has {}, so offset {} is past its end", counted(size, "byte"), offset));
-  }
-  const uint64_t rest = size - offset;
-  const auto refuse = [&](const std::string& problem) {
-    std::vector<std::string> notes;
-    if (!request.offset && !request.count) {
-      notes.emplace_back(
-          "it is read as raw bytes: 'offset' and 'count' pick a part, and 'format' names another layout");
-    }
-    fail_file(request,
-              fmt::format("has {}{}, {}", counted(rest, "byte"),
-                          offset > 0 ? fmt::format(" after offset {}", offset) : "", problem),
-              notes);
-  };
-  const auto elements = [&](uint64_t count) {
-    return fmt::format("{} of {} ({} each)", counted(count, "element"), type.name(),
-                       counted(type.size(), "byte"));
-  };
-  const uint64_t count = request.count.value_or(rest / type.size());
-  const bool whole = request.count || rest % type.size() == 0;
-  if (count > rest / type.size()) refuse("too few for " + elements(count));
-  if (request.shape && (count != request.shape->count() || !whole)) {
-    const std::string needed =
-        "shape " + request.shape->to_string() + " takes " + elements(request.shape->count());
-    if (request.count) fail_file(request, fmt::format("is read with count {}, but {}", count, needed));
-    refuse("but " + needed);
-  }
-  if (!whole)
-    refuse(fmt::format("not a whole number of {} elements ({} each)", type.name(),
-                       counted(type.size(), "byte")));
-  return count;
-}
-
-StoredArray open_raw(const FileRequest& request) {
-  const auto file = std::make_shared<const InputFile>(request);
-  const Type& type = *request.type;
-  const uint64_t count = raw_count(request, file->size());
-  const uint64_t offset = request.offset.value_or(0);
-  return {type, request.shape.value_or(Shape{count}), Record::as_on_device(type),
-          bytes_in_file(file, {offset, offset + count * type.size()})};
-}
-
 StoredArray open_array(const FileRequest& request) {
   const bool raw = request.format == FileFormat::raw;
   if (!raw && (request.offset || request.count)) {

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
 #include "base/function_ref.hpp"
 #include "base/source.hpp"
@@ -32,6 +34,10 @@ struct FileRequest {
   std::optional<uint64_t> count;
   /// Where the pipeline names the file.
   Location where;
+  /// The user named `format`. Otherwise it is a guess from the extension, and `raw` is checked.
+  bool is_format_stated = false;
+  /// Takes a warning's message and notes. It is called only while the file is being opened, and may be empty.
+  std::function<void(std::string, std::vector<std::string>)> warn;
 };
 
 /// Elements in a file. Whatever is wrong with the file is an input error that names it.

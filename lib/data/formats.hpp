@@ -25,7 +25,8 @@ void encode_npy(const Encoding& encoding);
 StoredArray open_png(const FileRequest& request);
 void encode_png(const Encoding& encoding);
 
-/// The request must have a type.
+/// For these two, the request must have a type.
+StoredArray open_raw(const FileRequest& request);
 StoredArray open_table(const FileRequest& request);
 void encode_table(const Encoding& encoding);
 

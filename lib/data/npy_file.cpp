@@ -55,6 +55,8 @@ class DtypeMatcher {
       add_struct(dtype, type, offset);
     } else if (!dtype.fields.empty()) {
       add_named_lanes(dtype, type, offset);
+    } else if (dtype.complex && type.is_struct()) {
+      add_complex_struct(dtype, type, offset);
     } else if (type.is_struct() || (dtype.complex && type.width() != 2)) {
       mismatch(dtype, type);
     } else {
@@ -73,6 +75,15 @@ class DtypeMatcher {
       if (found.empty()) mismatch(dtype, type);
       add_field(*found.mapped(), field, offset + found.mapped()->offset);
     }
+  }
+
+  /// The real part comes first, unless the fields' names say otherwise, as `im` and `re` do.
+  void add_complex_struct(const Dtype& dtype, const Type& type, size_t offset) {
+    const std::vector<Slot>& parts = type.slots();
+    if (parts.size() != 2 || !is_real(parts[0].scalar) || !is_real(parts[1].scalar)) mismatch(dtype, type);
+    add(dtype, Type(dtype.scalar, 2), offset);
+    if (lower_case(parts[0].path).starts_with(".im") && lower_case(parts[1].path).starts_with(".re"))
+      std::iter_swap(scalars_.end() - 2, scalars_.end() - 1);
   }
 
   void add_field(const Dtype& stored, const Field& field, size_t offset) {
@@ -108,7 +119,7 @@ class DtypeMatcher {
   }
 
   [[noreturn]] void mismatch(const Dtype& dtype, const Type& type) const {
-    const std::string found = dtype.complex          ? "complex numbers, which take 2 lanes"
+    const std::string found = dtype.complex ? "complex numbers, which take 2 lanes or a struct of two reals"
                               : dtype.fields.empty() ? "plain numbers"
                                                      : field_list(dtype.fields);
     fail_file(request_,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -179,6 +180,8 @@ FileFormula::FileFormula(const DataSpec::File& spec, Scope& scope)
 FileRequest FileFormula::evaluate(Context& context) const {
   FileRequest request{.path = path_.evaluate(context), .where = path_.where()};
   request.format = format_.value_or(format_of(request.path));
+  request.is_format_stated = format_.has_value();
+  request.warn = std::bind_front(&Context::warn, &context, request.where);
   if (offset_) request.offset = evaluate_count(*offset_, context, "an offset");
   if (count_) request.count = evaluate_count(*count_, context, "a count");
   return request;

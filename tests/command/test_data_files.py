@@ -123,3 +123,29 @@ def test_what_a_png_cannot_hold_is_found_before_the_run(clpipe):
     assert "p.yaml:2:" in outcome.err
     assert "cannot write float to the PNG file" in clpipe("check", "p.yaml", status=2).text
     assert old.read_bytes() == b"old"
+
+
+def test_another_format_under_a_raw_name_is_refused_until_the_format_is_given(clpipe):
+    def run(keys, status):
+        memory = f"memory: {{a: {{type: float, init: {{file: a.bin{keys}}}}}}}\n"
+        return clpipe.run_text(memory + "verify: [assert: len(a) == 8]\n", status=status)
+
+    with open(clpipe.path / "a.bin", "wb") as file:
+        np.save(file, np.arange(8, dtype="f4"))
+    assert "'a.bin' is a NumPy array, but would be read as raw float values; add 'format: npy'" in run("", 2).err
+    run(", format: npy", 0)
+    run(", format: raw", 1)
+    with open(clpipe.path / "a.bin", "wb") as file:
+        np.savez(file, np.arange(8))
+    assert "is a zip archive" in run("", 2).err
+
+
+def test_a_picture_header_read_as_pixels_draws_a_warning(clpipe):
+    clpipe.write("a.pgm", b"P5\n# by hand\n2 2\n255\n\n\2\3\4")
+    pipeline = "memory: {a: {type: uchar, init: {file: a.pgm}}}\nverify: [assert: 'a[len(a) - 1] == 4']\n"
+    text = clpipe.run_text(pipeline, "--strict", status=1).text
+    assert "'a.pgm' is a PGM or PPM picture, and its header is read as pixels" in text
+    assert "add 'offset: 21'" in text
+    clpipe.run_text(pipeline.replace("a.pgm", "a.pgm, format: raw"), "--strict")
+    pixels = pipeline.replace("a.pgm", "a.pgm, offset: 21").replace("]\n", ", {buffer: a, equals: [10, 2, 3, 4]}]\n")
+    clpipe.run_text(pixels, "--strict")

@@ -151,6 +151,55 @@ TEST_CASE("a .npy file's order, byte order and fields are followed") {
         "'a.npy' gives the field 'b' the shape [2], but its type is Inner[3]");
 }
 
+TEST_CASE("complex numbers fit a struct of two reals") {
+  const std::string number = "\0\0\x80\x3f\0\0\0\x40"s;
+  const auto as = [&](std::vector<Field> fields) {
+    return read_back("a.npy", npy("'<c8'", "(1,)", number),
+                     {.type = Type::make_struct("Z", std::move(fields))});
+  };
+  CHECK(as({{"real", Scalar::f32}, {"imag", Scalar::f32}}) == "Z [1]: 1 2");
+  CHECK(as({{"i", Scalar::f64}, {"q", Scalar::f16}}) == "Z [1]: 1 2");
+  CHECK(as({{"parts", Scalar::f64, 2}}) == "Z [1]: 1 2");
+  CHECK(as({{"im", Scalar::f32}, {"re", Scalar::f32}}) == "Z [1]: 2 1");
+  const std::string refusal =
+      "'a.npy' holds complex numbers, which take 2 lanes or a struct of two reals, but Z has";
+  CHECK(as({{"id", Scalar::i32}, {"mass", Scalar::f32}}).starts_with(refusal));
+  CHECK(as({{"parts", Scalar::f32, 3}}).starts_with(refusal));
+  const Type z = Type::make_struct("Z", {{"re", Scalar::f32}, {"im", Scalar::f32}});
+  CHECK(read_back("a.npy", npy("[('z', '<c8', (2,))]", "(1,)", number + number),
+                  {.type = Type::make_struct("S", {{"z", z, 2}})}) == "S [1]: 1 2 1 2");
+}
+
+TEST_CASE("a file in another format is not read as raw by accident") {
+  const std::string long_row = join(std::vector<std::string>(30'000, "1.5e-3"), ",");
+  const std::vector<std::pair<std::string, std::string>> table = {
+      {npy("'<f4'", "(0,)", ""), "add 'format: npy'"},
+      {encoded("a.png", Scalar::u8, {1, 1}, Bytes(1)), "add 'format: png'"},
+      {"PK\3\4" + std::string(100'000, '\0') + "PK\5\6" + std::string(18, '\0'), "name the file inside"},
+      {"1.5 2.5\n3.5 4.5\n", "add 'format: table'"},
+      {"1,2\n", "add 'format: table'"},
+      {"\xef\xbb\xbfx;y\r\n1,5;2\r\n3;4\r\n", "add 'format: table'"},
+      {"# a comment that is much longer than the numbers\n1\n2\n", "add 'format: table'"},
+      {long_row, "add 'format: table'"}};
+  for (auto [bytes, cure] : table) {
+    CAPTURE(bytes.substr(0, 20));
+    bytes.resize((bytes.size() + 3) / 4 * 4, '\n');
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::f32}).ends_with(cure));
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::u8}).starts_with("uchar ["));
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::u32, .offset = 0}).starts_with("uint ["));
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::u32, .count = 1}).starts_with("uint [1]"));
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::u32, .is_format_stated = true}).starts_with("uint ["));
+  }
+}
+
+TEST_CASE("raw values that happen to resemble another format are read") {
+  for (const std::string& bytes :
+       {"1 23"s, "12345678"s, "1 2 3 4\0"s, "PK\3\4...."s, "Chapter the first\n1\n2\n.."s}) {
+    CAPTURE(bytes);
+    CHECK(read_back("a.bin", bytes, {.type = Scalar::u32}).starts_with("uint ["));
+  }
+}
+
 TEST_CASE("a .npy file that does not match is refused by name") {
   const std::string file = npy("'|i1'", "(2, 3)", "\1\2\3\4\xff\6");
   CHECK(read_back("a.npy", file, {.shape = Shape{3, 2}}) ==
