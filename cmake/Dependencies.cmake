@@ -9,6 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(CLPIPE_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
 find_path(CLPIPE_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(CLPIPE_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 find_path(CLPIPE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # yaml-cpp 0.8 moved its target into a namespace.

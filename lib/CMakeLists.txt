@@ -22,7 +22,7 @@ set_source_files_properties(process/worker_program.cpp PROPERTIES COMPILE_DEFINI
 add_library(clpipe_internals INTERFACE)
 target_include_directories(clpipe_internals INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(clpipe_internals SYSTEM INTERFACE ${CLPIPE_CLHPP_INCLUDE_DIR}
-                           ${CLPIPE_RANDOM123_INCLUDE_DIR} ${CLPIPE_XXHASH_INCLUDE_DIR})
+                           ${CLPIPE_RANDOM123_INCLUDE_DIR} ${CLPIPE_SPIRV_INCLUDE_DIR} ${CLPIPE_XXHASH_INCLUDE_DIR})
 target_compile_definitions(clpipe_internals INTERFACE CLPIPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clpipe_internals INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json)
 

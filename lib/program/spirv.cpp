@@ -1,12 +1,14 @@
 #include "program/spirv.hpp"
 
 #include <fmt/core.h>
+#include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
 #include <span>
+#include <spirv/unified1/spirv.hpp>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
@@ -16,43 +18,7 @@
 namespace clpipe::core {
 namespace {
 
-/// The numbers that the SPIR-V specification gives to the little that is read here.
-namespace spv {
-constexpr uint32_t magic = 0x07230203;
-constexpr size_t header_words = 5;
-enum Op : uint16_t {
-  name = 5,
-  string = 7,
-  extended = 12,
-  entry_point = 15,
-  execution_mode = 16,
-  type_void = 19,
-  type_bool = 20,
-  type_int = 21,
-  type_float = 22,
-  type_vector = 23,
-  type_image = 25,
-  type_sampler = 26,
-  type_array = 28,
-  type_struct = 30,
-  type_pointer = 32,
-  constant = 43,
-  function = 54,
-  function_parameter = 55,
-  function_end = 56,
-  variable = 59,
-  decorate = 71,
-  group_decorate = 74,
-};
-enum Storage : uint8_t { uniform_constant = 0, workgroup = 4, cross_workgroup = 5, in_function = 7 };
-enum Attribute : uint8_t { zero_extended = 0, no_alias = 4, no_write = 6 };
-constexpr uint32_t kernel_model = 6;
-constexpr uint32_t local_size_mode = 17;
-constexpr uint32_t packed_decoration = 10;
-constexpr uint32_t constant_decoration = 22;
-constexpr uint32_t attribute_decoration = 38;
-constexpr uint32_t printf_instruction = 184;
-}  // namespace spv
+constexpr size_t spirv_header_words = 5;
 
 /// One instruction. An operand that is missing reads as 0.
 struct SpirvInstruction {
@@ -85,29 +51,29 @@ class SpirvReader {
  public:
   void take(const SpirvInstruction& in) {
     switch (in.op) {
-      case spv::name: names_[in[0]] = in.text_at(1); break;
-      case spv::string: strings_.push_back(in.text_at(1)); break;
-      case spv::extended: module_.prints = module_.prints || in[3] == spv::printf_instruction; break;
-      case spv::entry_point:
-        if (in[0] == spv::kernel_model) entries_.emplace_back(in[1], in.text_at(2));
+      case spv::OpName: names_[in[0]] = in.text_at(1); break;
+      case spv::OpString: strings_.push_back(in.text_at(1)); break;
+      case spv::OpExtInst: module_.prints = module_.prints || in[3] == OpenCLLIB::Printf; break;
+      case spv::OpEntryPoint:
+        if (in[0] == spv::ExecutionModelKernel) entries_.emplace_back(in[1], in.text_at(2));
         break;
-      case spv::execution_mode:
-        if (in[1] == spv::local_size_mode) local_sizes_[in[0]] = {in[2], in[3], in[4]};
+      case spv::OpExecutionMode:
+        if (in[1] == spv::ExecutionModeLocalSize) local_sizes_[in[0]] = {in[2], in[3], in[4]};
         break;
-      case spv::constant: constants_[in[1]] = in[2]; break;
-      case spv::function: function_ = in[1]; break;
-      case spv::function_parameter: parameters_[function_].push_back(in); break;
-      case spv::variable:
-        if (in[2] == spv::cross_workgroup && !is_decorated(in[1], spv::constant_decoration)) {
+      case spv::OpConstant: constants_[in[1]] = in[2]; break;
+      case spv::OpFunction: function_ = in[1]; break;
+      case spv::OpFunctionParameter: parameters_[function_].push_back(in); break;
+      case spv::OpVariable:
+        if (in[2] == spv::StorageClassCrossWorkgroup && !is_decorated(in[1], spv::DecorationConstant)) {
           module_.has_variables = true;
         }
         break;
-      case spv::decorate: decorations_[in[0]].emplace(in[1], in[2]); break;
-      case spv::group_decorate:
+      case spv::OpDecorate: decorations_[in[0]].emplace(in[1], in[2]); break;
+      case spv::OpGroupDecorate:
         for (const uint32_t target : in.from(1)) decorations_[target].merge(std::set(decorations_[in[0]]));
         break;
       default:
-        if (in.op >= spv::type_void && in.op <= spv::type_pointer) add_type(in);
+        if (in.op >= spv::OpTypeVoid && in.op <= spv::OpTypePointer) add_type(in);
     }
   }
 
@@ -123,22 +89,22 @@ class SpirvReader {
 
   void add_type(const SpirvInstruction& in) {
     SpirvType type{in};
-    if (in.op == spv::type_int) {
+    if (in.op == spv::OpTypeInt) {
       type.element = Type::builtin(fmt::format("int{}_t", in[1]));
-    } else if (in.op == spv::type_float) {
+    } else if (in.op == spv::OpTypeFloat) {
       type.element = in[1] == 16 ? Scalar::f16 : in[1] == 32 ? Scalar::f32 : Scalar::f64;
-    } else if (in.op == spv::type_vector && types_[in[1]].element && Type::is_valid_width(in[2])) {
+    } else if (in.op == spv::OpTypeVector && types_[in[1]].element && Type::is_valid_width(in[2])) {
       type.element = Type(types_[in[1]].element->scalar(), in[2]);
     }
     if (type.element) type.size = type.alignment = type.element->size();
-    if (in.op == spv::type_pointer) type.size = type.alignment = sizeof(uint64_t);
-    if (in.op == spv::type_array) {
+    if (in.op == spv::OpTypePointer) type.size = type.alignment = sizeof(uint64_t);
+    if (in.op == spv::OpTypeArray) {
       const SpirvType& item = types_[in[1]];
       type = {in, item.element, item.size * constants_[in[2]], item.alignment};
     }
-    if (in.op == spv::type_struct) {
+    if (in.op == spv::OpTypeStruct) {
       for (const uint32_t id : in.from(1)) {
-        const size_t alignment = is_decorated(in[0], spv::packed_decoration) ? 1 : types_[id].alignment;
+        const size_t alignment = is_decorated(in[0], spv::DecorationCPacked) ? 1 : types_[id].alignment;
         type.size = round_up(type.size, alignment) + types_[id].size;
         type.alignment = std::max(type.alignment, alignment);
       }
@@ -191,33 +157,33 @@ class SpirvReader {
     const SpirvInstruction declared = parameters_[function][index];
     const SpirvInstruction type = types_[declared[0]].made_by;
     const auto has = [&](uint32_t attribute) {
-      return is_decorated(declared[1], spv::attribute_decoration, attribute);
+      return is_decorated(declared[1], spv::DecorationFuncParamAttr, attribute);
     };
     Parameter parameter{.name = parameter_name(function, kernel, index)};
-    if (type.op == spv::type_sampler) {
+    if (type.op == spv::OpTypeSampler) {
       parameter.form = Form::sampler;
       parameter.type_name = "sampler_t";
-    } else if (type.op == spv::type_image) {
-      const bool is_plain = type[2] < 3 && type[3] != 1 && type[4] == 0 && type[5] == 0;
+    } else if (type.op == spv::OpTypeImage) {
+      const bool is_plain = type[2] <= spv::Dim3D && type[3] != 1 && type[4] == 0 && type[5] == 0;
       parameter.form = Form::image;
       parameter.image_rank = is_plain ? type[2] + 1 : 0;
       parameter.type_name = is_plain ? fmt::format("image{}d_t", parameter.image_rank) : "image";
-      if (type[8] == 0) parameter.access = Access::read;
+      if (type[8] == spv::AccessQualifierReadOnly) parameter.access = Access::read;
     } else {
-      const bool is_pointer = type.op == spv::type_pointer;
+      const bool is_pointer = type.op == spv::OpTypePointer;
       // A struct that is passed by value is a pointer into the function's own storage.
-      parameter.form = !is_pointer || type[1] == spv::in_function ? Form::value
-                       : type[1] == spv::uniform_constant         ? Form::constant_pointer
-                       : type[1] == spv::workgroup                ? Form::local_pointer
-                                                                  : Form::global_pointer;
+      parameter.form = !is_pointer || type[1] == spv::StorageClassFunction ? Form::value
+                       : type[1] == spv::StorageClassUniformConstant       ? Form::constant_pointer
+                       : type[1] == spv::StorageClassWorkgroup             ? Form::local_pointer
+                                                                           : Form::global_pointer;
       const std::string spelled = kept_note("kernel_arg_type", kernel, index);
       set_element(parameter, is_pointer ? type[2] : declared[0], leading_word(spelled),
-                  has(spv::zero_extended));
+                  has(spv::FunctionParameterAttributeZext));
       if (parameter.form == Form::value) return parameter;
-      const bool is_const =
-          has(spv::no_write) || has_word(kept_note("kernel_arg_type_qual", kernel, index), "const");
+      const bool is_const = has(spv::FunctionParameterAttributeNoWrite) ||
+                            has_word(kept_note("kernel_arg_type_qual", kernel, index), "const");
       if (is_const || parameter.form == Form::constant_pointer) parameter.access = Access::read;
-      parameter.is_restrict = has(spv::no_alias);
+      parameter.is_restrict = has(spv::FunctionParameterAttributeNoAlias);
     }
     return parameter;
   }
@@ -249,23 +215,24 @@ SpirvModule read_spirv(std::string_view bytes, const std::string& name, const Lo
     fail_input(named_at, fmt::format("'{}' {}", name, reason));
   };
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-  if (words.size() < spv::header_words) refuse("is not a SPIR-V module");
+  if (words.size() < spirv_header_words) refuse("is not a SPIR-V module");
   std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  if (words[0] == __builtin_bswap32(spv::magic)) {
+  if (words[0] == __builtin_bswap32(spv::MagicNumber)) {
     for (uint32_t& word : words) word = __builtin_bswap32(word);
   }
-  if (words[0] != spv::magic) refuse("is not a SPIR-V module");
+  if (words[0] != spv::MagicNumber) refuse("is not a SPIR-V module");
 
   SpirvReader reader;
   uint32_t last_op = 0;
-  for (auto rest = std::span<const uint32_t>(words).subspan(spv::header_words); !rest.empty();) {
-    const size_t length = rest[0] >> 16;
+  for (auto rest = std::span<const uint32_t>(words).subspan(spirv_header_words); !rest.empty();) {
+    const size_t length = rest[0] >> spv::WordCountShift;
     if (length == 0 || length > rest.size()) refuse("is cut short or damaged");
-    last_op = rest[0] & 0xffff;
+    last_op = rest[0] & spv::OpCodeMask;
     reader.take({last_op, rest.subspan(1, length - 1)});
     rest = rest.subspan(length);
   }
-  if (last_op != spv::function_end || bytes.size() % sizeof(uint32_t) != 0) refuse("is cut short or damaged");
+  if (last_op != spv::OpFunctionEnd || bytes.size() % sizeof(uint32_t) != 0)
+    refuse("is cut short or damaged");
   SpirvModule module = reader.finish();
   if (module.signatures.empty()) refuse("has no OpenCL kernel; a Vulkan shader cannot run on OpenCL");
   return module;
