@@ -226,6 +226,8 @@ Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter
 std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Parameter& parameter,
                                             const Type& type) {
   if (parameter.size == 0) return std::nullopt;
+  // An atomic type is opaque, so a struct of its size may stand for it too.
+  if (parameter.is_atomic && type.is_struct() && type.size() == parameter.size) return std::nullopt;
   if (type.is_struct() == parameter.type.has_value()) return "";
   if (!parameter.type) {
     const std::optional<std::string> mismatch = program.struct_mismatch(parameter, type);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "bind/substitution_text.hpp"
 #include "program/c_text.hpp"
+#include "program/conditionals.hpp"
 #include "program/gathered.hpp"
 
 namespace clpipe::core {
@@ -37,6 +38,24 @@ void explain_name_at_fault(Error& error, const ProgramSpec& spec, const Declarat
   } else if (scope.role_of(word) == "param") {
     error.add_note(
         fmt::format("'{}' is a param, which only the host sees; declare it under 'constants'", word));
+  }
+}
+
+/// Warns where the preprocessor tests a param, which it takes as 0 or as undefined. That is right for a param
+/// of 0 or `false`.
+void warn_of_tested_params(const GatheredSource& source, Declarations& scope) {
+  for (const auto& [name, where, asks_if_defined] : source.undefined_tests) {
+    if (scope.role_of(name) != "param") continue;
+    // `#ifdef n` may choose between a macro and a kernel's parameter `n`.
+    if (asks_if_defined && declares_name(source, name)) continue;
+    std::optional<Symbol> value;
+    if (!scope.diagnostics().attempt([&] { value = scope.find(name, {}); })) continue;
+    if (const auto* number = std::get_if<Number>(&*value); number != nullptr && !number->is_true()) continue;
+    scope.warn(
+        where,
+        fmt::format("this tests '{}', which is undefined here: it is a param, and kernels do not see those",
+                    name),
+        {fmt::format("declare '{}' under 'constants' instead of 'params'", name)});
   }
 }
 
@@ -110,6 +129,8 @@ void KernelTable::build(Row& row) {
     if (library_ == nullptr) {
       for (const Diagnostic& warning : row.source.emplace(spec).gathered().warnings)
         declarations_.diagnostics().add(warning);
+      // With no compiler, nothing shows whether an unfound header is reached, and it may define anything.
+      if (!row.source->gathered().has_unfound_include) warn_of_tested_params(row.source->gathered(), scope);
       return;
     }
     row.entry.program = program_for(spec, decl.name.text);
@@ -128,6 +149,7 @@ void KernelTable::build(Row& row) {
         fmt::format("the constant {0} is a long, where C makes {1:#x} unsigned; for that, write uint({1:#x})",
                     each.name->text, constant->value.bits));
   }
+  warn_of_tested_params(row.source->gathered(), scope);
   row.entry.signature = &find_entry_point(*row.entry.program, entry, entry_where);
 }
 

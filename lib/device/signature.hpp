@@ -22,6 +22,8 @@ struct Parameter {
   std::string type_name;
   /// That type with typedefs resolved, if it is a scalar or a vector.
   std::optional<Type> type;
+  /// It is the atomic form of `type`, such as `atomic_int`.
+  bool is_atomic = false;
   /// Its size in bytes, for a struct too; 0 for `void`.
   size_t size = 0;
   /// `read` for a pointer to const, a `__constant` pointer and a `read_only` image; else `read_write`.

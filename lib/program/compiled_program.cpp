@@ -26,7 +26,11 @@ namespace {
 /// a second time: one that is built once would pay for kernels that it never runs.
 constexpr size_t most_kernels_for_first_binary = 16;
 
-bool can_be_cached(const ProgramSource& source) {
+bool can_be_cached(const Device& device, const ProgramSource& source) {
+  // The identity holds variables such as POCL_EXTRA_BUILD_FLAGS, whose options can name a header.
+  const std::string& identity = device.compiler().identity;
+  if (identity.find("-include") != std::string::npos || identity.find("-imacros") != std::string::npos)
+    return false;
   return source.gathered().is_complete && !source.mentions("__DATE__") && !source.mentions("__TIME__");
 }
 
@@ -82,7 +86,7 @@ std::map<std::string_view, size_t> function_order(const GatheredSource& source,
 
 CompiledProgram::CompiledProgram(Device& device, ProgramSource source, const DiskCache& cache)
     : source_(std::move(source)),
-      cache_(can_be_cached(source_) ? cache : DiskCache({}, {})),
+      cache_(can_be_cached(device, source_) ? cache : DiskCache({}, {})),
       key_(cache_key(device, source_.gathered())),
       probe_(device, source_.gathered(), cache_, key_) {
   ProgramRecord record = load_or_compile(device);
@@ -164,7 +168,7 @@ std::optional<std::string> CompiledProgram::struct_mismatch(const Parameter& par
   std::optional<std::string> mismatch;
   // A module has no names for its fields.
   const bool has_fields = !source_.gathered().module && !parameter.type;
-  if (has_fields) mismatch = probe_.field_mismatch(parameter.type_name, declared);
+  if (has_fields) mismatch = probe_.field_mismatch(parameter, declared);
   if (parameter.size != declared.size()) {
     mismatch = fmt::format("the kernel's {} has {}, but the pipeline's {} has {}{}", parameter.type_name,
                            counted(parameter.size, "byte"), declared.name(), declared.size(),

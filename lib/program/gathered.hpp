@@ -37,6 +37,14 @@ struct GatheredSource {
     std::optional<size_t> refusal;
   };
 
+  /// A name that an `#if`, `#elif`, `#ifdef` or `#ifndef` tests, and that nothing defines.
+  struct UndefinedTest {
+    std::string name;
+    Location where;
+    /// Some directive asks whether it is defined, and not only for its value.
+    bool asks_if_defined = false;
+  };
+
   /// Only the preprocessor knows which directives count. One that is a mistake if it does count is changed to
   /// `#error`, this word and its index in `refusals`.
   static constexpr std::string_view refusal_word = "clpipe_refusal_";
@@ -57,10 +65,13 @@ struct GatheredSource {
   std::vector<Diagnostic> refusals;
   /// What is doubtful, and no compiler would remark on.
   std::vector<Diagnostic> warnings;
+  std::vector<UndefinedTest> undefined_tests;
 
   /// Every file that the compiler can read is among the units. If not, it needs `search_dirs`.
   bool is_complete = true;
   std::vector<std::filesystem::path> search_dirs;
+  /// An `#include <name>` names a file that only the driver may find.
+  bool has_unfound_include = false;
   /// The user's own `#line` directives make the compiler's line numbers unfit to look up.
   bool renumbers_lines = false;
   /// The macros that the prelude or a unit defines.

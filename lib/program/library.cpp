@@ -43,10 +43,23 @@ struct ProgramLibrary::State {
            std::ranges::equal(now.headers, old.headers, {}, copy_text, copy_text);
   }
 
+  /// Only the preprocessor knows whether an include that clpipe cannot find is reached. If the source builds
+  /// with each such include refused, none is, and the program can be cached.
+  std::shared_ptr<CompiledProgram> compile(const ProgramSpec& spec) const {
+    const ProgramSource source(spec);
+    try {
+      return std::make_shared<CompiledProgram>(device, source, cache);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::input || !source.gathered().has_unfound_include) throw;
+    }
+    return std::make_shared<CompiledProgram>(device, ProgramSource(spec, UnfoundInclude::left_to_driver),
+                                             cache);
+  }
+
   std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
     try {
-      auto program = std::make_shared<CompiledProgram>(
-          device, entry.source ? *entry.source : ProgramSource(spec), cache);
+      auto program =
+          entry.source ? std::make_shared<CompiledProgram>(device, *entry.source, cache) : compile(spec);
       if (program->keeps_state()) {
         entry.source = program->source();
       } else {

@@ -20,8 +20,8 @@ class BuiltProgram {
   /// The user's kernels only, in the order of the source.
   virtual const std::vector<Signature>& signatures() const = 0;
   virtual std::unique_ptr<Kernel> make_kernel(const Signature& signature) = 0;
-  /// How the struct of `parameter` differs from `declared`, in size or in the offset or type of a field that
-  /// both have, nested ones too; empty if it does not. Answers are remembered.
+  /// How the struct of `parameter` differs from `declared`, in size or in the offset or type of a field,
+  /// nested ones too; empty if it does not. Answers are remembered.
   virtual std::optional<std::string> struct_mismatch(const Parameter& parameter, const Type& declared) = 0;
   /// It has program-scope variables, so it serves one run of one case.
   virtual bool keeps_state() const = 0;

@@ -62,7 +62,7 @@ class RecordCoder {
   void code_one(Parameter& parameter) {
     std::string type = parameter.type ? parameter.type->name() : "";
     code(parameter.name, parameter.form, parameter.type_name, type, parameter.size, parameter.access,
-         parameter.is_restrict, parameter.image_rank);
+         parameter.is_restrict, parameter.is_atomic, parameter.image_rank);
     parameter.type = Type::builtin(type);
   }
 

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "program/c_text.hpp"
+#include "program/conditionals.hpp"
 #include "program/gathered.hpp"
 #include "program/options.hpp"
 #include "program/spirv.hpp"
@@ -39,8 +40,12 @@ std::string macro_definition(std::string_view name, std::string_view text) {
 
 class Gatherer {
  public:
-  Gatherer(const ProgramSpec& spec, GatheredSource& result)
-      : spec_(spec), options_(read_options(spec)), result_(result), include_dirs_(spec.include_dirs) {
+  Gatherer(const ProgramSpec& spec, UnfoundInclude unfound, GatheredSource& result)
+      : spec_(spec),
+        unfound_(unfound),
+        options_(read_options(spec)),
+        result_(result),
+        include_dirs_(spec.include_dirs) {
     include_dirs_.insert(include_dirs_.end(), options_.include_dirs.begin(), options_.include_dirs.end());
     for (const Substitution& each : spec.substitutions) substitutions_[each.name] = &each;
   }
@@ -208,7 +213,13 @@ class Gatherer {
     }
     if (options_.reads_files) return std::nullopt;
     // It may be one of the compiler's own. Some drivers look in the working folder too.
-    if (!is_quoted && !is_source_file(name)) return std::nullopt;
+    if (!is_quoted && !is_source_file(name)) {
+      result_.has_unfound_include = true;
+      if (unfound_ == UnfoundInclude::left_to_driver) {
+        result_.is_complete = false;
+        return std::nullopt;
+      }
+    }
     return refuse(directive, {.where = unit.place(spelled),
                               .message = fmt::format("cannot find '{}'; add its folder to `include_dirs`",
                                                      name.string()),
@@ -288,6 +299,7 @@ class Gatherer {
   }
 
   const ProgramSpec& spec_;
+  UnfoundInclude unfound_;
   BuildOptions options_;
   GatheredSource& result_;
   std::vector<fs::path> include_dirs_;
@@ -316,14 +328,15 @@ void gather_module(const ProgramSpec& spec, const ProgramSpec::Piece& piece, Gat
 
 }  // namespace
 
-ProgramSource::ProgramSource(const ProgramSpec& spec) {
+ProgramSource::ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound) {
   auto gathered = std::make_shared<GatheredSource>();
   if (!spec.pieces.empty()) gathered->where = spec.pieces.front().where;
   gathered->options_where = spec.options_where;
   if (const auto module = std::ranges::find_if(spec.pieces, is_module); module != spec.pieces.end()) {
     gather_module(spec, *module, *gathered);
   } else {
-    Gatherer(spec, *gathered).gather();
+    Gatherer(spec, unfound, *gathered).gather();
+    gathered->undefined_tests = find_undefined_tests(*gathered, spec);
   }
   gathered_ = std::move(gathered);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,12 +11,18 @@ namespace clpipe::core {
 
 struct GatheredSource;
 
+/// What becomes of an `#include <name>` whose file clpipe cannot find.
+enum class UnfoundInclude : uint8_t {
+  refused,  ///< It is an error if the preprocessor reaches it, so a program that builds does not need it.
+  left_to_driver,  ///< The driver looks for the file, and the source counts as incomplete.
+};
+
 /// A program's text, gathered with no driver.
 class ProgramSource {
  public:
   /// Reads the files and what they include. An unreadable file, a `-D` of a substitution, a source past the
   /// limit or a .spv module among other files is an input error.
-  explicit ProgramSource(const ProgramSpec& spec);
+  explicit ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound = UnfoundInclude::refused);
 
   /// Exactly what the compiler gets; for a .spv module, a line that says so.
   const std::string& text() const;

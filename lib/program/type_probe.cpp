@@ -18,9 +18,11 @@
 namespace clpipe::core {
 namespace {
 
-// The probe's `clpipe_code(T)` is 0, or names a scalar or vector that T is, or is an array of.
+// The probe's `clpipe_code(T)` is 0, or names a scalar or vector that T is, or is an array of. Two bits
+// above that say whether T is an array, and whether its scalar is atomic.
 constexpr uint64_t codes_per_scalar = 32;
 constexpr uint64_t array_code = 1024;
+constexpr uint64_t atomic_code = 2048;
 
 uint64_t code_of(const Type& type) {
   return static_cast<uint64_t>(type.scalar()) * codes_per_scalar + type.width();
@@ -30,6 +32,33 @@ std::optional<Type> type_of_code(std::optional<uint64_t> answer) {
   const uint64_t code = answer.value_or(0) % array_code;
   if (code == 0) return std::nullopt;
   return Type(static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar);
+}
+
+/// `clpipe_code_of_atomics`, for the atomic types that this compiler has: naming another would be an error.
+std::string atomic_macros() {
+  const std::string has_32 = "(__OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__))";
+  const std::string has_64 =
+      has_32 + " && defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)";
+  const std::pair<Scalar, std::string> atomics[] = {
+      {Scalar::i32, has_32},
+      {Scalar::u32, has_32},
+      {Scalar::f32, has_32},
+      {Scalar::i64, has_64},
+      {Scalar::u64, has_64},
+      {Scalar::f64, has_64 + " && defined(cl_khr_fp64)"},
+      {Scalar::f16, has_32 + " && defined(cl_ext_float_atomics) && defined(cl_khr_fp16)"}};
+  std::string text = "#if " + has_64 +
+                     "\n#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+                     "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n#endif\n";
+  std::string all = "0";
+  for (const auto& [scalar, condition] : atomics) {
+    text += fmt::format(
+        "#if {0}\n#undef atomic_{1}\n#define clpipe_atomic_{1}(T) clpipe_is(T, atomic_{1}, {2})\n"
+        "#else\n#define clpipe_atomic_{1}(T) 0\n#endif\n",
+        condition, name_of(scalar), code_of(scalar) + atomic_code);
+    all += fmt::format(" + clpipe_atomic_{}(T)", name_of(scalar));
+  }
+  return text + fmt::format("#define clpipe_code_of_atomics(T) ({})\n", all);
 }
 
 /// `clpipe_code`, and a macro for each scalar that it is made of.
@@ -63,7 +92,8 @@ std::string probe_macros(const GatheredSource& source) {
         fmt::format("#ifdef {0}\n#pragma OPENCL EXTENSION {0} : enable\n{1}({2})\n#else\n{1}{3}\n#endif\n",
                     scalar == Scalar::f16 ? "cl_khr_fp16" : "cl_khr_fp64", macro, sum, without);
   }
-  return text + fmt::format("#define clpipe_code(T) ({})\n", all);
+  return text + atomic_macros() +
+         fmt::format("#define clpipe_code(T) (({}) | clpipe_code_of_atomics(T))\n", all);
 }
 
 /// A name such as `int32` is built in to a pipeline, but in a kernel it is the user's own typedef.
@@ -112,6 +142,7 @@ void apply_answers(Parameter& parameter, std::span<const std::optional<uint64_t>
     }
   } else if (answers[2] != 1) {
     parameter.type = type_of_code(answers[0]);
+    parameter.is_atomic = (answers[0].value_or(0) & atomic_code) != 0;
     parameter.size = parameter.type ? parameter.type->size() : answers[1].value_or(0);
   } else if (parameter.form == Parameter::Form::value) {
     parameter.form = Parameter::Form::sampler;
@@ -137,14 +168,20 @@ std::string field_type_text(const Type& type, std::optional<size_t> count) {
   return type.name() + (count ? fmt::format("[{}]", *count) : "");
 }
 
+bool is_byte_array(const Field& field) {
+  return field.count && field.type.is_scalar() && field.type.size() == 1;
+}
+
 /// What the kernel's field is, if that is not what `field` declares.
 std::optional<std::string> other_field_type(const Field& field, uint64_t code, uint64_t size) {
   const bool has_size = size == field.type.size() * field.count.value_or(1);
   const std::optional<Type> type = type_of_code(code);
-  if (!type && field.type.is_struct()) return has_size ? std::nullopt : std::optional(counted(size, "byte"));
+  if (has_size && is_byte_array(field)) return std::nullopt;
+  if (field.type.is_struct() && (!type || (code & atomic_code) != 0))
+    return has_size ? std::nullopt : std::optional(counted(size, "byte"));
   if (!type) return "neither a scalar nor a vector";
   if (*type == field.type && has_size) return std::nullopt;
-  return field_type_text(*type, code >= array_code ? std::optional(size / type->size()) : std::nullopt);
+  return field_type_text(*type, (code & array_code) != 0 ? std::optional(size / type->size()) : std::nullopt);
 }
 
 }  // namespace
@@ -167,8 +204,8 @@ void TypeProbe::resolve(std::vector<Signature>& signatures) const {
   }
 }
 
-std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_name,
-                                                     const Type& declared) const {
+std::optional<std::string> TypeProbe::field_mismatch(const Parameter& parameter, const Type& declared) const {
+  const std::string& type_name = parameter.type_name;
   std::vector<FieldPath> fields;
   list_fields(declared, "", 0, fields);
   const auto member = [&](const std::string& path) {
@@ -181,9 +218,11 @@ std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_nam
     questions.push_back(fmt::format("clpipe_code({})", member(each.path)));
   }
   const Answers answers = ask(questions);
+  bool has_other_names = false;
   for (size_t k = 0; k < fields.size(); ++k) {
     const auto& [field, path, offset] = fields[k];
     const std::optional<uint64_t> real_offset = answers[3 * k];
+    has_other_names |= !real_offset && !is_byte_array(*field);
     if (!real_offset) continue;
     uint64_t code = answers[3 * k + 2].value_or(0);
     // One declared extent stands for all those of `float m[4][4]`.
@@ -202,22 +241,44 @@ std::optional<std::string> TypeProbe::field_mismatch(const std::string& type_nam
                          path, *real_offset, type_name, offset, declared.name());
     }
   }
-  return std::nullopt;
+  if (!has_other_names || parameter.size != declared.size() || parameter.size > largest_sample)
+    return std::nullopt;
+
+  const SampledLayout layout = sample(parameter, "");
+  std::optional<std::string> mismatch = layout.mismatch(type_name, declared);
+  // A sample shows only a union's first member, while the pipeline may declare any. A struct holds a union if
+  // its layout changes when unions become structs.
+  if (mismatch && layout != sample(parameter, "#define union struct\n")) return std::nullopt;
+  return mismatch;
+}
+
+SampledLayout TypeProbe::sample(const Parameter& parameter, const std::string& prelude) const {
+  return SampledLayout(cached({"sample", parameter.type_name, prelude}, [&] {
+    GatheredSource source = source_;
+    source.text.insert(0, prelude);
+    const BuildOutcome outcome =
+        compile_source(device_, source, sample_kernel(parameter.type_name, parameter.size), " -w");
+    return outcome.program ? outcome.program->evaluate("clpipe_probe", parameter.size + 1)
+                           : std::vector<uint64_t>();
+  }));
+}
+
+std::vector<uint64_t> TypeProbe::cached(const std::vector<std::string>& request,
+                                        FunctionRef<std::vector<uint64_t>()> compute) const {
+  Digest digest;
+  digest.add_field(key_);
+  for (const std::string& part : request) digest.add_field(part);
+  const std::string key = digest.hex();
+  if (auto values = decode_numbers(cache_.load(key).value_or(""))) return std::move(*values);
+  std::vector<uint64_t> values = compute();
+  cache_.store(key, encode_numbers(values));
+  return values;
 }
 
 TypeProbe::Answers TypeProbe::ask(const std::vector<std::string>& questions) const {
   if (questions.empty()) return {};
-  Digest digest;
-  digest.add_field(key_);
-  for (const std::string& question : questions) digest.add_field(question);
-  const std::string key = digest.hex();
-  std::optional<std::vector<uint64_t>> values = decode_numbers(cache_.load(key).value_or(""));
-  if (!values || values->size() != questions.size()) {
-    values = run(questions);
-    cache_.store(key, encode_numbers(*values));
-  }
   Answers answers;
-  for (const uint64_t value : *values)
+  for (const uint64_t value : cached(questions, [&] { return run(questions); }))
     answers.push_back(value == 0 ? std::nullopt : std::optional(value - 1));
   return answers;
 }

@@ -105,6 +105,83 @@ TEST_CASE("a struct is compared with the kernel's by size, and by the fields tha
         "the kernel's Body has 48 bytes, but the pipeline's Mine has 64");
 }
 
+/// A struct of the given fields, which are called a, b, c and so on.
+Type struct_of(std::initializer_list<Field> unnamed) {
+  std::vector<Field> fields = unnamed;
+  for (size_t k = 0; k < fields.size(); ++k) fields[k].name = std::string(1, static_cast<char>('a' + k));
+  return Type::make_struct("Mine", std::move(fields));
+}
+
+TEST_CASE("a struct whose fields have other names is compared by its scalars") {
+  OpenDevice open;
+  const auto program = open.build(spec_of_text(R"(
+    typedef struct { int id; float weight; } Link;
+    typedef struct { float3 pos; Link links[2]; char kind; short rank; char spare[4]; long key; } Body;
+    typedef struct { int tag; union { int whole; float real; } value; } Variant;
+    typedef struct { bool on; enum { slow, fast } mode; } Switch;
+    typedef struct { float rows[64][64]; int last; } Large;
+    kernel void take(global Body* body, global Variant* variant, global Switch* flag, global Large* large) {}
+  )"));
+  const auto mismatch = [&](size_t parameter, std::initializer_list<Field> fields) {
+    return program->struct_mismatch(program->signatures()[0].parameters[parameter], struct_of(fields))
+        .value_or("none");
+  };
+  const Field i8{.type = Scalar::i8};
+  const Field i16{.type = Scalar::i16};
+  const Field i32{.type = Scalar::i32};
+  const Field i64{.type = Scalar::i64};
+  const Field f32{.type = Scalar::f32};
+  const Field pos{.type = Type(Scalar::f32, 3)};
+  const Field links{.type = struct_of({i32, f32}), .count = 2};
+  CHECK(mismatch(0, {pos, links, i8, i16, i32, i64}) == "none");
+  CHECK(mismatch(0, {{.type = Scalar::f32, .count = 3},
+                     i32,
+                     {.type = Scalar::u32},
+                     f32,
+                     i32,
+                     f32,
+                     {.type = Scalar::u8, .count = 8},
+                     i64}) == "none");
+  CHECK(mismatch(0, {{.type = Scalar::u8, .count = 48}}) == "none");
+  CHECK(mismatch(0, {pos, i32, f32, f32, i32, i8, i16, i32, i64}) ==
+        "field 'd' is float, at byte 24 of the pipeline's Mine, but the kernel's Body has int or uint at "
+        "byte 24");
+  CHECK(
+      mismatch(0, {pos, {.type = struct_of({i32, i32}), .count = 2}, i8, i16, i32, i64}) ==
+      "field 'b[0].b' is int, at byte 20 of the pipeline's Mine, but the kernel's Body has float at byte 20");
+  CHECK(mismatch(0, {pos, links, i16, i16, i32, i64}).ends_with("has char or uchar at byte 32"));
+  CHECK(mismatch(0, {pos, links, i8, i16, i32, i32, i32}).ends_with("has long or ulong at byte 40"));
+  CHECK(mismatch(1, {i32, i32}) == "none");
+  CHECK(mismatch(1, {i32, f32}) == "none");
+  CHECK(mismatch(2, {i8, i32}) == "none");
+  CHECK(mismatch(2, {i8, f32}).ends_with("has int or uint at byte 4"));
+  CHECK(mismatch(3, {{.type = Scalar::f32, .count = 4096}, i32}) == "none");
+  CHECK(mismatch(3, {{.type = Scalar::f32, .count = 4097}}).starts_with("field 'a[4096]' is float"));
+}
+
+TEST_CASE("an atomic type stands for its scalar") {
+  OpenDevice open;
+  ProgramSpec spec = spec_of_text(R"(
+    typedef atomic_uint counter;
+    typedef struct { atomic_int hits; atomic_float sums[2]; } Tally;
+    kernel void take(global atomic_int* n, volatile local counter* c, global atomic_flag* f, global Tally* t) {}
+  )");
+  spec.options = open.device->info().c_version < 300 ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+  const auto program = open.build(spec);
+  const std::vector<Parameter>& parameters = program->signatures()[0].parameters;
+  CHECK(parameters[0].type == Type(Scalar::i32));
+  CHECK(parameters[1].type == Type(Scalar::u32));
+  CHECK(parameters[2].type == Type(Scalar::i32));
+  const auto mismatch = [&](Field first, Field second) {
+    const Type tally = Type::make_struct("Mine", {std::move(first), std::move(second)});
+    return program->struct_mismatch(parameters[3], tally).value_or("none");
+  };
+  CHECK(mismatch({"hits", Scalar::i32}, {"sums", Scalar::f32, 2}) == "none");
+  CHECK(mismatch({"n", Scalar::i32}, {"totals", Scalar::f32, 2}) == "none");
+  CHECK(mismatch({"hits", Scalar::f32}, {"sums", Scalar::f32, 2}).starts_with("field 'hits' is int in"));
+  CHECK(mismatch({"n", Scalar::i32}, {"totals", Scalar::i32, 2}).ends_with("has float at byte 4"));
+}
+
 TEST_CASE("errors and warnings point into the user's files") {
   OpenDevice open;
   const Scratch scratch;
@@ -208,6 +285,19 @@ TEST_CASE("a cached program runs, with its types and warnings, and is not compil
     CHECK(resolved(program->signatures().at(0).parameters.at(0)) == "__global whole* out: int 4");
     CHECK(open.result_of(*program) == 6);
   }
+}
+
+TEST_CASE("an include that clpipe cannot find costs nothing unless it is reached") {
+  OpenDevice open;
+  const Scratch scratch;
+  setenv("CLPIPE_CACHE_DIR", scratch.path().c_str(), 1);
+  const ProgramSpec spec =
+      spec_of_text("#ifdef __CUDACC__\n#include <cuda.h>\n#endif\n" + put_value, {{"VALUE", "1"}});
+  for (const bool is_cold : {true, false})
+    CHECK(ProgramLibrary(*open.device, true).get(spec, open.warnings).compiled == is_cold);
+  const Diagnostic lost = open.failure_of(spec_of_text("\n#include <lost.h>\n"));
+  CHECK(lost.where.line() == 2);
+  CHECK(lost.message == "'lost.h' file not found");
 }
 
 TEST_CASE("a SPIR-V module runs where the device takes it") {

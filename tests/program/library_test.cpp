@@ -94,6 +94,9 @@ TEST_CASE("some programs are never cached") {
   CacheFixture given;
   SECTION("its includes cannot be listed") { given.spec = spec_of_text("#include NAME"); }
   SECTION("it tells the time") { given.spec = spec_of_text("__TIME__"); }
+  SECTION("the driver is told to add a header") {
+    given.device.compiler_settings.identity += "FLAGS=-include v.h";
+  }
   SECTION("it has variables") { given.device.programs_have_variables = true; }
   SECTION("the driver refuses the binary") { given.device.takes_binaries = false; }
   SECTION("the folder cannot be made") { given.scratch.write("cache", "a file"); }

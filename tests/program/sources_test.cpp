@@ -93,6 +93,29 @@ TEST_CASE("mentions looks at code, headers, options and defines, but not at comm
   CHECK(ProgramSource(spec_of_text("#include NAME")).mentions("anything"));
 }
 
+TEST_CASE("the undefined names that conditionals test are listed") {
+  const std::vector<std::pair<std::string, std::string>> table = {
+      {"#if A > 1 && defined(B)\n#elif !C\n#endif\n#ifndef D\n#endif\n#ifdef A\n#endif", "A B C D"},
+      {"#ifndef A\n#define A 1\n#endif\n#if A && ON && OFF && OPTION && cl_khr_fp64 && 0x1F\n#endif", ""},
+      {"// #if A\n#if 1 /* B */\nint C;\n#endif", ""},
+      {"#if 0\n#if A\n#else\n#if B\n#endif\n#endif\n#elif C\n#endif", "C"},
+      {"#if ON\n#if A\n#endif\n#elif B\n#else\n#if C\n#endif\n#endif", "A"},
+      {"#ifdef __CUDACC__\n#if A\n#endif\n#else\n#if B\n#endif\n#endif", "__CUDACC__ B"},
+      {"#ifndef GUARD\n#define GUARD\n#if ON == 2\n#elif A\n#endif\n#endif", "A"},
+      {"#define MAX(n, m) (n > m ? n : A)\n#define X (X + MAX(B, 1))\n#if X\n#endif", "B A"},
+      {"#define X A\n#ifdef X\n#endif", ""},
+      {"#include NAME\n#if A\n#endif", ""}};
+  for (const auto& [text, expected] : table) {
+    CAPTURE(text);
+    ProgramSpec spec = spec_of_text(text, {{"ON", "1"}, {"OFF", std::nullopt}});
+    spec.options = "-DOPTION";
+    const ProgramSource source(spec);
+    std::vector<std::string> names;
+    for (const auto& test : source.gathered().undefined_tests) names.push_back(test.name);
+    CHECK(join(names, " ") == expected);
+  }
+}
+
 TEST_CASE("every driver's log leads to the same place") {
   const Scratch scratch;
   const std::string header = scratch.write("a b.h", "\n\nint wrong;\n").string();
