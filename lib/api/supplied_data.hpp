@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 
 namespace clpipe::core {
 

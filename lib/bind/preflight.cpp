@@ -8,8 +8,8 @@
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
-#include "data/png_file.hpp"
 #include "expr/foresee.hpp"
+#include "formats/png_file.hpp"
 
 namespace clpipe::core {
 namespace {

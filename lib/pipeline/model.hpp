@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/source.hpp"
-#include "data/data_file.hpp"
 #include "data/terms.hpp"
 #include "expr/expression.hpp"
+#include "formats/data_file.hpp"
 
 namespace clpipe::core {
 

@@ -1,13 +1,21 @@
 #include <array>
 #include <limits>
 #include <random>
+#include <vector>
 
-#include "data/file_tools.hpp"
+#include "data/convert.hpp"
 #include "data/marks.hpp"
+#include "data/region.hpp"
+#include "data/type.hpp"
 #include "support/catch.hpp"
+#include "support/scratch.hpp"
 
 namespace clpipe::core {
 namespace {
+
+using Bytes = std::vector<std::byte>;
+
+Type type_named(std::string_view name) { return Type::builtin(name).value(); }
 
 /// The value after a trip through `scalar`, or "misfit".
 std::string stored_as(Scalar scalar, Number value) {

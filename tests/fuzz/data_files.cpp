@@ -2,7 +2,7 @@
 #include <array>
 #include <vector>
 
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 #include "fuzz/targets.hpp"
 #include "support/scratch.hpp"
 

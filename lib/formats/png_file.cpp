@@ -1,4 +1,4 @@
-#include "data/png_file.hpp"
+#include "formats/png_file.hpp"
 
 #include <fmt/core.h>
 #include <png.h>
@@ -11,12 +11,12 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
-#include "data/formats.hpp"
+#include "formats/codecs.hpp"
 
 namespace clpipe::core {
 namespace {
 
-/// By the count of channels, less one.
+/// libpng's colour types for pixels of 1 to 4 channels.
 constexpr std::array png_color_types = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                         PNG_COLOR_TYPE_RGB_ALPHA};
 constexpr std::array png_channel_names = {"grey", "grey and alpha", "RGB", "RGB and alpha"};
@@ -117,7 +117,7 @@ class PngReader {
   const Shape& shape() const { return shape_; }
   Scalar scalar() const { return png_get_bit_depth(png_.state, png_.info) == 16 ? Scalar::u16 : Scalar::u8; }
 
-  /// With a palette expanded, and a transparent colour as alpha.
+  /// The pixels' channels, with a palette expanded, and a transparent colour as alpha.
   size_t channels() const {
     const int color = png_get_color_type(png_.state, png_.info);
     const bool alpha =
@@ -212,30 +212,30 @@ StoredArray open_png(const FileRequest& request) {
     fail_file(request, fmt::format("has the shape {} (height, width), but {} is needed",
                                    reader->shape().to_string(), shape.to_string()));
   }
-  const Record record = Record::of_lanes(own.scalar(), type.width(), true);
+  const RecordLayout record = RecordLayout::of_lanes(own.scalar(), type.width(), true);
   return {type, shape, record,
           decoded_bytes(shape.count() * record.size,
                         [reader, width = type.width()](std::byte* out) { reader->decode(width, out); })};
 }
 
-void encode_png(const Encoding& encoding) {
-  require_png_can_hold(encoding.path, encoding.type, encoding.shape);
-  const Type& type = encoding.type;
+void encode_png(const EncodeRequest& request) {
+  require_png_can_hold(request.path, request.type, request.shape);
+  const Type& type = request.type;
   Png png(
-      Png::Direction::write, [&](std::span<std::byte> bytes) { encoding.out(bytes); },
+      Png::Direction::write, [&](std::span<std::byte> bytes) { request.out(bytes); },
       [&](const char* why) {
-        fail_run({}, fmt::format("cannot write '{}': {}", encoding.path.string(), why));
+        fail_run({}, fmt::format("cannot write '{}': {}", request.path.string(), why));
       });
   png.guarded([&] {
-    png_set_IHDR(png.state, png.info, encoding.shape[1], encoding.shape[0],
+    png_set_IHDR(png.state, png.info, request.shape[1], request.shape[0],
                  static_cast<int>(8 * size_of(type.scalar())), png_color_types[type.width() - 1],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png.state, png.info);
   });
-  const Record record = Record::of_lanes(type.scalar(), type.width(), true);
-  std::vector<std::byte> row(encoding.shape[1] * record.size);
+  const RecordLayout record = RecordLayout::of_lanes(type.scalar(), type.width(), true);
+  std::vector<std::byte> row(request.shape[1] * record.size);
   size_t filled = 0;
-  write_records(type, record, encoding.produce, [&](std::span<const std::byte> pixels) {
+  write_records(type, record, request.produce, [&](std::span<const std::byte> pixels) {
     while (!pixels.empty()) {
       const size_t taken = std::min(pixels.size(), row.size() - filled);
       std::copy_n(pixels.data(), taken, &row[filled]);

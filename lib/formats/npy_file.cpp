@@ -6,8 +6,8 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
-#include "data/formats.hpp"
-#include "data/npy_header.hpp"
+#include "formats/codecs.hpp"
+#include "formats/npy_header.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -41,7 +41,7 @@ class DtypeMatcher {
  public:
   explicit DtypeMatcher(const FileRequest& request) : request_(request) {}
 
-  Record match(const Dtype& dtype, const Type& type) {
+  RecordLayout match(const Dtype& dtype, const Type& type) {
     add(dtype, type, 0);
     return {dtype.size * items_for(dtype, type), std::move(scalars_)};
   }
@@ -209,9 +209,9 @@ StoredArray open_npy(const FileRequest& request) {
   return array;
 }
 
-void encode_npy(const Encoding& encoding) {
-  encoding.write(make_npy_header(encoding.type, encoding.shape));
-  write_records(encoding.type, Record::packed(encoding.type), encoding.produce, encoding.out);
+void encode_npy(const EncodeRequest& request) {
+  request.write(make_npy_header(request.type, request.shape));
+  write_records(request.type, RecordLayout::packed(request.type), request.produce, request.out);
 }
 
 }  // namespace clpipe::core

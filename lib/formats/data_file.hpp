@@ -19,9 +19,10 @@ namespace clpipe::core {
 
 enum class FileFormat : uint8_t { npy, table, png, raw };
 
-/// By extension, in any letter case.
+/// The format that the path's extension names, in any letter case. An unknown extension means raw.
 FileFormat format_of(const std::filesystem::path& path);
 
+/// Which data file to read, and what is already known of its contents.
 struct FileRequest {
   std::filesystem::path path;
   FileFormat format = FileFormat::raw;
@@ -40,7 +41,8 @@ struct FileRequest {
   std::function<void(std::string, std::vector<std::string>)> warn;
 };
 
-/// Elements in a file. Whatever is wrong with the file is an input error that names it.
+/// An open data file, seen as an array of elements. Whatever is wrong with the file is an input error that
+/// names it.
 class DataFile {
  public:
   virtual ~DataFile() = default;
@@ -53,7 +55,7 @@ class DataFile {
   virtual void read(Range positions, std::byte* out) const = 0;
 };
 
-/// Checks the file's header against its length before anything is allocated.
+/// Opens a file for reading. Its header is checked against its length before anything is allocated.
 std::unique_ptr<DataFile> open_data_file(const FileRequest& request);
 
 /// Takes consecutive chunks of whole elements in device layout.

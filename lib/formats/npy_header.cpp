@@ -1,4 +1,4 @@
-#include "data/npy_header.hpp"
+#include "formats/npy_header.hpp"
 
 #include <fmt/core.h>
 
@@ -17,12 +17,12 @@ namespace {
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr size_t longest_npy_header = size_t{1} << 20;
 
-/// `f4` for float.
+/// NumPy's code for a scalar, such as `f4` for float.
 std::string dtype_code(Scalar scalar) {
   return fmt::format("{}{}", is_real(scalar) ? 'f' : is_unsigned(scalar) ? 'u' : 'i', size_of(scalar));
 }
 
-/// Empty past 2^63, also where a zero among the extents hides that.
+/// An array's size in bytes. It is empty past 2^63, also where a zero among the extents hides that.
 std::optional<size_t> bytes_of(const Extents& extents, size_t item_size) {
   std::optional<uint64_t> bound = item_size;
   for (const size_t extent : extents) {

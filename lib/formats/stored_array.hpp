@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "data/data_file.hpp"
-#include "data/input_file.hpp"
+#include "formats/data_file.hpp"
+#include "formats/input_file.hpp"
 
 namespace clpipe::core {
 
@@ -19,41 +19,42 @@ struct StoredScalar {
   bool operator==(const StoredScalar&) const = default;
 };
 
-/// How a file stores an element: one scalar for each slot of its type.
-struct Record {
+/// How a file lays out one element, its record: one scalar for each slot of its type.
+struct RecordLayout {
   size_t size = 0;
   std::vector<StoredScalar> scalars;
 
-  static Record as_on_device(const Type& type);
+  static RecordLayout as_on_device(const Type& type);
   /// The type's own scalars, with no padding.
-  static Record packed(const Type& type);
-  static Record of_lanes(Scalar scalar, size_t width, bool big_endian);
+  static RecordLayout packed(const Type& type);
+  static RecordLayout of_lanes(Scalar scalar, size_t width, bool big_endian);
 
-  bool operator==(const Record&) const = default;
+  bool operator==(const RecordLayout&) const = default;
 };
 
 /// Copies a range of some bytes to its second argument. Several threads may call it at once.
 using ByteSource = std::function<void(Range, std::byte*)>;
 
-/// The part `bytes` of a file, counted from 0.
+/// A source of the range `bytes` of a file. Its offset 0 is the start of that range.
 ByteSource bytes_in_file(std::shared_ptr<const InputFile> file, Range bytes);
-/// The `size` bytes that `decode` writes. A large array waits until it is read, since it may first be
-/// refused as too large for the device.
+/// A source of the `size` bytes that `decode` writes. A large array is decoded only when it is read, since it
+/// may first be refused as too large for the device.
 ByteSource decoded_bytes(size_t size, std::function<void(std::byte*)> decode);
 
-/// What every format is reduced to: records in row-major order.
+/// What each format's reader returns: the file's records in row-major order, and the type to convert them to.
 struct StoredArray {
   Type type;
   Shape shape;
-  Record record;
+  RecordLayout record;
   ByteSource bytes;
 };
 
+/// A DataFile that converts the records to their type as they are read.
 std::unique_ptr<DataFile> make_data_file(const FileRequest& request, StoredArray array);
 
 /// Gives `out` the elements of `produce` as records with the type's own scalars, and zeroes between them.
 /// Elements that already have that layout pass through with no copy.
-void write_records(const Type& type, const Record& record, FunctionRef<void(ChunkSink)> produce,
+void write_records(const Type& type, const RecordLayout& record, FunctionRef<void(ChunkSink)> produce,
                    ChunkSink out);
 
 }  // namespace clpipe::core

@@ -1,4 +1,4 @@
-#include "data/stored_array.hpp"
+#include "formats/stored_array.hpp"
 
 #include <fmt/core.h>
 
@@ -51,7 +51,7 @@ class ArrayFile final : public DataFile {
       : request_(std::move(request)),
         array_(std::move(array)),
         padding_(padding_of(array_.type)),
-        as_on_device_(array_.record == Record::as_on_device(array_.type)) {}
+        as_on_device_(array_.record == RecordLayout::as_on_device(array_.type)) {}
 
   const Type& type() const override { return array_.type; }
   const Shape& shape() const override { return array_.shape; }
@@ -136,14 +136,14 @@ class DecodedBytes {
 
 }  // namespace
 
-Record Record::as_on_device(const Type& type) {
-  Record record{.size = type.size()};
+RecordLayout RecordLayout::as_on_device(const Type& type) {
+  RecordLayout record{.size = type.size()};
   for (const Slot& slot : type.slots()) record.scalars.push_back({slot.offset, slot.scalar});
   return record;
 }
 
-Record Record::packed(const Type& type) {
-  Record record;
+RecordLayout RecordLayout::packed(const Type& type) {
+  RecordLayout record;
   for (const Slot& slot : type.slots()) {
     record.scalars.push_back({record.size, slot.scalar});
     record.size += size_of(slot.scalar);
@@ -151,8 +151,8 @@ Record Record::packed(const Type& type) {
   return record;
 }
 
-Record Record::of_lanes(Scalar scalar, size_t width, bool big_endian) {
-  Record record = packed(Type(scalar, width));
+RecordLayout RecordLayout::of_lanes(Scalar scalar, size_t width, bool big_endian) {
+  RecordLayout record = packed(Type(scalar, width));
   for (StoredScalar& lane : record.scalars) lane.big_endian = big_endian && size_of(scalar) > 1;
   return record;
 }
@@ -180,9 +180,9 @@ std::unique_ptr<DataFile> make_data_file(const FileRequest& request, StoredArray
   return std::make_unique<ArrayFile>(request, std::move(array));
 }
 
-void write_records(const Type& type, const Record& record, FunctionRef<void(ChunkSink)> produce,
+void write_records(const Type& type, const RecordLayout& record, FunctionRef<void(ChunkSink)> produce,
                    ChunkSink out) {
-  if (!type.has_padding() && record == Record::as_on_device(type)) {
+  if (!type.has_padding() && record == RecordLayout::as_on_device(type)) {
     produce(out);
     return;
   }

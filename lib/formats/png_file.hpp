@@ -7,7 +7,8 @@
 
 namespace clpipe::core {
 
-/// An input error with no place, unless such elements make a picture. The other formats hold anything.
+/// Throws an input error with no place if a PNG file cannot hold this type and shape. The other formats can
+/// hold any.
 void require_png_can_hold(const std::filesystem::path& path, const Type& type, const Shape& shape);
 
 }  // namespace clpipe::core

@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
-#include "data/formats.hpp"
-#include "data/table.hpp"
+#include "formats/codecs.hpp"
+#include "formats/table.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 class TableReader {
  public:
   TableReader(const TableText& text, const TableLayout& layout)
-      : text_(text), layout_(layout), record_(Record::packed(*text.request().type)) {}
+      : text_(text), layout_(layout), record_(RecordLayout::packed(*text.request().type)) {}
 
   std::vector<std::byte> read() {
     read_rows();
@@ -133,7 +133,7 @@ class TableReader {
 
   const TableText& text_;
   const TableLayout& layout_;
-  Record record_;
+  RecordLayout record_;
   std::vector<std::byte> records_;
   Cells cells_;
   size_t slot_ = 0;
@@ -178,17 +178,18 @@ StoredArray open_table(const FileRequest& request) {
   const TableText text(request);
   const TableLayout layout = find_table_layout(text);
   const auto records = std::make_shared<const std::vector<std::byte>>(TableReader(text, layout).read());
-  return {
-      *request.type, table_shape(request, layout.rows, layout.columns.size()), Record::packed(*request.type),
-      [records](Range part, std::byte* out) { std::memcpy(out, records->data() + part.begin, part.size()); }};
+  return {*request.type, table_shape(request, layout.rows, layout.columns.size()),
+          RecordLayout::packed(*request.type), [records](Range part, std::byte* out) {
+            std::memcpy(out, records->data() + part.begin, part.size());
+          }};
 }
 
-void encode_table(const Encoding& encoding) {
+void encode_table(const EncodeRequest& request) {
   constexpr size_t piece = size_t{64} << 10;
-  const std::string extension = lower_case(encoding.path.extension().string());
+  const std::string extension = lower_case(request.path.extension().string());
   const char separator = extension == ".tsv" ? '\t' : extension == ".txt" ? ' ' : ',';
-  const Type& type = encoding.type;
-  const Shape& shape = encoding.shape;
+  const Type& type = request.type;
+  const Shape& shape = request.shape;
   const size_t width = shape.rank < 2 || type.is_struct() ? 1 : shape[shape.rank - 1];
   std::string text;
   if (type.is_struct() && shape.count() > 0) {
@@ -196,7 +197,7 @@ void encode_table(const Encoding& encoding) {
     text.back() = '\n';
   }
   size_t written = 0;
-  encoding.produce([&](std::span<const std::byte> elements) {
+  request.produce([&](std::span<const std::byte> elements) {
     for (size_t at = 0; at < elements.size(); at += type.size()) {
       for (const Slot& slot : type.slots()) {
         text += to_literal(load_value(slot.scalar, &elements[at + slot.offset]), slot.scalar);
@@ -204,11 +205,11 @@ void encode_table(const Encoding& encoding) {
       }
       if (++written % width == 0) text.back() = '\n';
       if (text.size() < piece) continue;
-      encoding.write(text);
+      request.write(text);
       text.clear();
     }
   });
-  encoding.write(text);
+  request.write(text);
 }
 
 }  // namespace clpipe::core

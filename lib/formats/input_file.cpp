@@ -1,4 +1,4 @@
-#include "data/input_file.hpp"
+#include "formats/input_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

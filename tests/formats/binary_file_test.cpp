@@ -5,8 +5,8 @@
 #include <random>
 
 #include "base/parallel.hpp"
-#include "data/file_tools.hpp"
 #include "data/marks.hpp"
+#include "formats/file_tools.hpp"
 #include "support/catch.hpp"
 
 namespace clpipe::core {

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 #include "support/scratch.hpp"
 
 namespace clpipe::core {

@@ -1,4 +1,4 @@
-#include "data/table.hpp"
+#include "formats/table.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
-#include "data/input_file.hpp"
+#include "formats/input_file.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -1,7 +1,7 @@
 #include <string>
 
-#include "data/file_tools.hpp"
 #include "data/marks.hpp"
+#include "formats/file_tools.hpp"
 #include "support/catch.hpp"
 
 namespace clpipe::core {

@@ -1,4 +1,4 @@
-#include "data/table.hpp"
+#include "formats/table.hpp"
 
 #include <algorithm>
 #include <charconv>

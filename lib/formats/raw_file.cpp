@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "data/formats.hpp"
-#include "data/table.hpp"
+#include "formats/codecs.hpp"
+#include "formats/table.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -121,7 +121,7 @@ StoredArray open_raw(const FileRequest& request) {
   if (!request.is_format_stated && !request.offset && !request.count) check_is_raw(request, *file);
   const uint64_t count = raw_count(request, file->size());
   const uint64_t offset = request.offset.value_or(0);
-  return {type, request.shape.value_or(Shape{count}), Record::as_on_device(type),
+  return {type, request.shape.value_or(Shape{count}), RecordLayout::as_on_device(type),
           bytes_in_file(file, {offset, offset + count * type.size()})};
 }
 

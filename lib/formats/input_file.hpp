@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 
 namespace clpipe::core {
 
-/// An input error at the place that names the file. `problem` follows its name: `is cut short`.
+/// Throws an input error at the place that names the file. `problem` follows its name: `is cut short`.
 [[noreturn]] void fail_file(const FileRequest& request, std::string_view problem,
                             std::vector<std::string> notes = {});
 
@@ -24,7 +24,7 @@ class InputFile {
 
   uint64_t size() const { return size_; }
   void read(Range bytes, std::byte* out) const;
-  /// As much of `bytes` as the file has.
+  /// Reads the range `bytes`, or as much of it as the file has.
   std::string text(Range bytes) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "data/formats.hpp"
+#include "formats/codecs.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -43,12 +43,12 @@ std::unique_ptr<DataFile> open_data_file(const FileRequest& request) {
 
 void encode_data_file(const std::filesystem::path& path, FileFormat format, const Type& type,
                       const Shape& shape, FunctionRef<void(ChunkSink)> produce, ChunkSink out) {
-  const Encoding encoding{path, type, shape, produce, out};
+  const EncodeRequest request{path, type, shape, produce, out};
   switch (format) {
-    case FileFormat::npy: encode_npy(encoding); break;
-    case FileFormat::table: encode_table(encoding); break;
-    case FileFormat::png: encode_png(encoding); break;
-    case FileFormat::raw: write_records(type, Record::as_on_device(type), produce, out); break;
+    case FileFormat::npy: encode_npy(request); break;
+    case FileFormat::table: encode_table(request); break;
+    case FileFormat::png: encode_png(request); break;
+    case FileFormat::raw: write_records(type, RecordLayout::as_on_device(type), produce, out); break;
   }
 }
 

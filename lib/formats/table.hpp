@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/data_file.hpp"
+#include "formats/data_file.hpp"
 
 namespace clpipe::core {
 
@@ -43,7 +43,7 @@ class TableText {
   /// Whether there is a line between the two.
   static bool are_apart(Row upper, Row lower);
   size_t line_of(std::string_view part) const;
-  /// An input error with a caret under `part` of the text.
+  /// Throws an input error with a caret under `part` of the text.
   [[noreturn]] void fail(std::string_view part, std::string message,
                          std::vector<std::string> notes = {}) const;
 
@@ -60,7 +60,7 @@ class TableText {
 /// memory of `cells` is reused.
 Cells cells_of(Row row, char separator, Cells cells = {});
 
-/// `'cell'` for a message, cut if it is long.
+/// Puts a cell in quotes for a message, and shortens it if it is long.
 std::string quoted_cell(std::string_view cell);
 
 /// A table's cell, respelled for `strtod`: without thousands separators, and with a decimal dot and an `e`.

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+
+#include "formats/stored_array.hpp"
+
+namespace clpipe::core {
+
+// A reader and a writer for each file format; data_file.cpp chooses among them. A new format needs a value of
+// FileFormat, these two functions in a source file of its own, and a case in data_file.cpp.
+
+/// The arguments of `encode_data_file`: `produce` supplies the elements, and `out` takes the file's bytes.
+struct EncodeRequest {
+  const std::filesystem::path& path;
+  const Type& type;
+  const Shape& shape;
+  FunctionRef<void(ChunkSink)> produce;
+  ChunkSink out;
+
+  void write(std::string_view text) const { out(std::as_bytes(std::span(text))); }
+};
+
+StoredArray open_npy(const FileRequest& request);
+void encode_npy(const EncodeRequest& request);
+
+StoredArray open_png(const FileRequest& request);
+void encode_png(const EncodeRequest& request);
+
+/// Raw files and tables do not state a type, so the request must have one.
+StoredArray open_raw(const FileRequest& request);
+StoredArray open_table(const FileRequest& request);
+void encode_table(const EncodeRequest& request);
+
+}  // namespace clpipe::core
