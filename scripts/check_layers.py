@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-HOMES = {"yaml-cpp": "pipeline", "CL": "opencl"}
+HOMES = {"yaml-cpp": "yaml", "CL": "opencl"}
 PUBLIC = "include"
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 DEFINITION = re.compile(r"(?:struct|class|enum class) (\w+)(?: final)? (?:: |{)")

@@ -9,6 +9,8 @@
 namespace clpipe::core {
 namespace {
 
+constexpr size_t deepest_includes = 32;
+
 std::filesystem::path identity_of(const std::filesystem::path& path) {
   std::error_code failure;
   const std::filesystem::path resolved = std::filesystem::weakly_canonical(path, failure);
@@ -63,12 +65,13 @@ void Includes::follow(Walk& walk, const std::filesystem::path& path, const Locat
   }
   const auto [slot, is_new] = files_.try_emplace(identity);
   if (is_new) {
-    check_weight(weight_, where);
-    slot->second = parse_yaml(read_file(path, largest_yaml_file, where), path, walk.reader.mistakes);
+    size_.add({}, where);  // Past the limit, no further file is read.
+    slot->second =
+        parse_yaml(read_file(path, largest_yaml_file, where), path, format_keys, walk.reader.mistakes);
   }
   if (!slot->second) throw Unresolved();
   const YamlFile& file = *slot->second;
-  check_weight(weight_ += file.weight, where);
+  size_.add(file.size, where);
   if (file.documents.empty()) return;
   if (file.documents.size() > 1)
     fail_input(file.documents[1].where, "an included file holds only one document");

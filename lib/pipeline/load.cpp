@@ -36,8 +36,7 @@ bool may_declare(const YamlNode::Entry& entry) {
   if (section_of("pipeline").find(key) != nullptr || key.starts_with("x-")) return false;
   std::vector<std::string> declaring = section_of("included").names();
   declaring.insert(declaring.end(), {"steps", "streams"});
-  return entry.value->is_map() || entry.value->form == YamlNode::Form::spoiled ||
-         !nearest(key, declaring).empty();
+  return entry.value->is_map() || entry.value->is_invalid() || !nearest(key, declaring).empty();
 }
 
 /// Whether `memory` or `kernels` holds maps with clpipe's own keys, which other tools' YAML does not.
@@ -59,7 +58,7 @@ bool looks_runnable(const YamlDocument& document) {
   static const std::vector<std::string> keys = {"steps", "streams", "verify"};
   const bool declares = root.find("memory") != nullptr || root.find("kernels") != nullptr;
   const bool is_ours = declares_like_a_pipeline(root);
-  return root.form == YamlNode::Form::spoiled ||
+  return root.is_invalid() ||
          std::any_of(root.entries.begin(), root.entries.end(), [&](const YamlNode::Entry& entry) {
            const std::string& key = entry.key->text();
            return std::find(keys.begin(), keys.end(), key) != keys.end() ||
@@ -148,7 +147,7 @@ void load_documents(const YamlFile& file, const std::filesystem::path& path, Mis
   if (file.documents.empty()) {
     fail_input({}, fmt::format("'{}' holds no pipeline: it is empty, or all comments", path.string()));
   }
-  Includes includes(file.weight);
+  Includes includes(file.size);
   std::set<std::string> names;
   for (const YamlDocument& document : file.documents) {
     const std::string number = fmt::format("#{}", loaded.pipelines.size() + 1);
@@ -172,8 +171,9 @@ void load_documents(const YamlFile& file, const std::filesystem::path& path, Mis
 LoadedFile load_text(std::string text, const std::filesystem::path& path, Diagnostics& diagnostics) {
   LoadedFile loaded;
   Mistakes mistakes(diagnostics);
-  diagnostics.attempt(
-      [&] { load_documents(*parse_yaml(std::move(text), path, mistakes), path, mistakes, loaded); });
+  diagnostics.attempt([&] {
+    load_documents(*parse_yaml(std::move(text), path, format_keys, mistakes), path, mistakes, loaded);
+  });
   return loaded;
 }
 

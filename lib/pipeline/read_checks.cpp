@@ -38,7 +38,7 @@ CheckSpec read_check(Reader& reader, const YamlNode& node) {
   if (node.is_scalar() && node.text().find(':') == std::string::npos) {
     const size_t start = node.where().offset - (node.is_plain ? 0 : 1);
     fail_input(node.where(), "a check starts with 'assert' or 'buffer'",
-               {mended_line(*node.where().file, {{start, start, "assert: "}})});
+               {corrected_line(*node.where().file, {{start, start, "assert: "}})});
   }
   reader.map(node, "a check");
   if (const YamlNode::Entry* assertion = node.find("assert");

@@ -10,53 +10,53 @@
 namespace clpipe::core {
 namespace {
 
-enum class Sort : uint8_t { param, constant, define, type, memory, kernel };
+enum class NameKind : uint8_t { param, constant, define, type, memory, kernel };
 
-struct SortWords {
+struct KindWords {
   std::string_view key;
   std::string_view noun;
 };
-constexpr std::array<SortWords, 6> sort_words = {{{"params", "a param"},
+constexpr std::array<KindWords, 6> kind_words = {{{"params", "a param"},
                                                   {"constants", "a constant"},
                                                   {"defines", "a define"},
                                                   {"types", "a type"},
                                                   {"memory", "memory"},
                                                   {"kernels", "a kernel"}}};
 
-std::string_view noun_of(Sort sort) { return sort_words[static_cast<size_t>(sort)].noun; }
+std::string_view noun_of(NameKind kind) { return kind_words[static_cast<size_t>(kind)].noun; }
 
 /// Kernels have names of their own. Only kernel source sees a define, and it sees no param or memory.
-bool share_names(Sort one, Sort other) {
+bool share_names(NameKind one, NameKind other) {
   if (one == other) return true;
-  if (one == Sort::kernel || other == Sort::kernel) return false;
-  if (other == Sort::define) std::swap(one, other);
-  return one != Sort::define || other == Sort::constant || other == Sort::type;
+  if (one == NameKind::kernel || other == NameKind::kernel) return false;
+  if (other == NameKind::define) std::swap(one, other);
+  return one != NameKind::define || other == NameKind::constant || other == NameKind::type;
 }
 
 struct Declared {
-  Sort sort = Sort::param;
+  NameKind kind = NameKind::param;
   YamlNode::Entry entry;
   const Layer* layer = nullptr;
   /// A second declaration of the name leaves it in doubt which is meant.
-  bool is_contested = false;
+  bool is_ambiguous = false;
 };
 
 /// Picks the declaration that wins for each name.
-class Roster {
+class NameTable {
  public:
-  explicit Roster(Reader& reader) : reader_(reader) {}
+  explicit NameTable(Reader& reader) : reader_(reader) {}
 
   void add(const Layer& layer, bool substitutions_only) {
     for (const YamlNode::Entry& section : layer.map->entries) {
-      const auto* words = std::find_if(sort_words.begin(), sort_words.end(), [&](const SortWords& each) {
+      const auto* words = std::find_if(kind_words.begin(), kind_words.end(), [&](const KindWords& each) {
         return each.key == section.key->text();
       });
-      if (words == sort_words.end()) continue;
-      const auto sort = static_cast<Sort>(words - sort_words.begin());
-      if (substitutions_only && (sort < Sort::constant || sort > Sort::type)) continue;
+      if (words == kind_words.end()) continue;
+      const auto kind = static_cast<NameKind>(words - kind_words.begin());
+      if (substitutions_only && (kind < NameKind::constant || kind > NameKind::type)) continue;
       const bool is_whole = reader_.mistakes.attempt([&] {
         for (const YamlNode::Entry& entry : reader_.map(*section.value, fmt::format("'{}'", words->key))) {
-          claim({sort, entry, &layer});
+          claim({kind, entry, &layer});
         }
       });
       if (!is_whole || section.value->is_partial) reader_.pipeline.lost_declarations = true;
@@ -73,18 +73,18 @@ class Roster {
  private:
   void claim(const Declared& declared) {
     const YamlNode& key = *declared.entry.key;
-    std::vector<size_t>& holders = by_name_[key.text()];
-    for (const size_t index : holders) {
-      Declared& holder = winners_[index];
-      if (!share_names(holder.sort, declared.sort)) continue;
-      if (holder.layer != declared.layer) return;
-      holder.is_contested = true;
+    std::vector<size_t>& earlier = by_name_[key.text()];
+    for (const size_t index : earlier) {
+      Declared& other = winners_[index];
+      if (!share_names(other.kind, declared.kind)) continue;
+      if (other.layer != declared.layer) return;
+      other.is_ambiguous = true;
       reader_.mistakes.error(key.where(),
                              fmt::format("'{}' is already declared as {}, on line {}", abridged(key.text()),
-                                         noun_of(holder.sort), holder.entry.key->where().line()));
+                                         noun_of(other.kind), other.entry.key->where().line()));
       return;
     }
-    holders.push_back(winners_.size());
+    earlier.push_back(winners_.size());
     winners_.push_back(declared);
   }
 
@@ -193,8 +193,8 @@ Name declared_name(const Reader& reader, const Declared& declared) {
   const YamlNode& key = *declared.entry.key;
   // Neither is seen by expressions, so no word is reserved.
   const bool is_free =
-      declared.sort == Sort::kernel || (declared.sort == Sort::define && is_identifier(key.text()));
-  return is_free ? reader.name(key, noun_of(declared.sort)) : reader.new_name(key, noun_of(declared.sort));
+      declared.kind == NameKind::kernel || (declared.kind == NameKind::define && is_identifier(key.text()));
+  return is_free ? reader.name(key, noun_of(declared.kind)) : reader.new_name(key, noun_of(declared.kind));
 }
 
 template <class Declaration>
@@ -216,7 +216,7 @@ void declare(Reader& reader, const Declared& declared, std::vector<Declaration>&
       throw;
     }
   });
-  declaration.broken = declared.is_contested || reader.mistakes.count() != before;
+  declaration.broken = declared.is_ambiguous || reader.mistakes.count() != before;
   into.push_back(std::move(declaration));
 }
 
@@ -224,13 +224,13 @@ void declare_all(Reader& reader, const std::vector<Declared>& winners, Substitut
   const std::filesystem::path own_folder = reader.folder;
   for (const Declared& each : winners) {
     reader.folder = each.layer->folder;
-    switch (each.sort) {
-      case Sort::param: declare(reader, each, reader.pipeline.params, read_param); break;
-      case Sort::constant: declare(reader, each, substitutions.constants, read_constant); break;
-      case Sort::define: declare(reader, each, substitutions.defines, read_define); break;
-      case Sort::type: declare(reader, each, substitutions.types, read_type); break;
-      case Sort::memory: declare(reader, each, reader.pipeline.memory, read_memory); break;
-      case Sort::kernel: declare(reader, each, reader.pipeline.kernels, read_kernel); break;
+    switch (each.kind) {
+      case NameKind::param: declare(reader, each, reader.pipeline.params, read_param); break;
+      case NameKind::constant: declare(reader, each, substitutions.constants, read_constant); break;
+      case NameKind::define: declare(reader, each, substitutions.defines, read_define); break;
+      case NameKind::type: declare(reader, each, substitutions.types, read_type); break;
+      case NameKind::memory: declare(reader, each, reader.pipeline.memory, read_memory); break;
+      case NameKind::kernel: declare(reader, each, reader.pipeline.kernels, read_kernel); break;
     }
   }
   reader.folder = own_folder;
@@ -239,17 +239,17 @@ void declare_all(Reader& reader, const std::vector<Declared>& winners, Substitut
 }  // namespace
 
 void read_declarations(Reader& reader, const std::vector<Layer>& layers) {
-  Roster roster(reader);
-  for (const Layer& layer : layers) roster.add(layer, false);
-  declare_all(reader, std::move(roster).winners(), reader.pipeline.substitutions);
+  NameTable names(reader);
+  for (const Layer& layer : layers) names.add(layer, false);
+  declare_all(reader, std::move(names).winners(), reader.pipeline.substitutions);
 }
 
 Substitutions read_substitutions(Reader& reader, const YamlNode& kernel) {
   const Layer layer{&kernel, reader.folder};
-  Roster roster(reader);
-  roster.add(layer, true);
+  NameTable names(reader);
+  names.add(layer, true);
   Substitutions substitutions;
-  declare_all(reader, std::move(roster).winners(), substitutions);
+  declare_all(reader, std::move(names).winners(), substitutions);
   return substitutions;
 }
 

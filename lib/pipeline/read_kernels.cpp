@@ -59,8 +59,8 @@ void read_arguments(Reader& reader, const YamlNode& node, LaunchSpec& launch) {
     const Location& where = node.where();
     std::vector<std::string> notes;
     if (node.is_plain) {
-      notes.push_back(
-          mended_line(*where.file, {{where.offset, where.offset + where.length, "[" + node.text() + "]"}}));
+      notes.push_back(corrected_line(*where.file,
+                                     {{where.offset, where.offset + where.length, "[" + node.text() + "]"}}));
     }
     fail_input(where, "'args' must be a list in order, or a map by parameter name", notes);
   }

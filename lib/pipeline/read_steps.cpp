@@ -14,6 +14,8 @@
 namespace clpipe::core {
 namespace {
 
+constexpr size_t most_streams = 64;
+
 using Action = decltype(StepSpec::action);
 
 /// Stands for a value with a mistake where the step around it is worth keeping.
@@ -23,11 +25,11 @@ Expression stand_in(const Location& where) {
 
 /// Whether a step that is left out may have set a variable.
 bool may_set_variables(const YamlNode& node) {
-  if (node.form == YamlNode::Form::spoiled) return true;
+  if (node.is_invalid()) return true;
   const auto sets = [](const YamlNode::Entry& entry) {
     const std::string& key = entry.key->text();
     return key == "set" || (!is_any_key(key) && !nearest(key, {"set"}).empty()) ||
-           (entry.value->form != YamlNode::Form::spoiled && may_set_variables(*entry.value));
+           (!entry.value->is_invalid() && may_set_variables(*entry.value));
   };
   return std::any_of(node.entries.begin(), node.entries.end(), sets) ||
          std::any_of(node.items.begin(), node.items.end(),
@@ -66,7 +68,7 @@ StreamsSpec read_streams(Reader& reader, const YamlNode& node) {
 }
 
 SwapSpec read_swap(Reader& reader, const YamlNode& node) {
-  if (node.form != YamlNode::Form::spoiled && node.items.size() < 2) {
+  if (!node.is_invalid() && node.items.size() < 2) {
     fail_input(node.where(), "'swap' takes a list of two or more names, as in [a, b]");
   }
   std::set<std::string> seen;

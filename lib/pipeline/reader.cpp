@@ -23,7 +23,7 @@ char first_byte(const YamlNode& node) { return node.where().file->text()[node.wh
 
 [[noreturn]] void wrong_form(const YamlNode& node, std::string_view what, std::string_view wanted,
                              std::vector<std::string> notes = {}) {
-  if (node.form == YamlNode::Form::spoiled) throw Unresolved();
+  if (node.is_invalid()) throw Unresolved();
   const std::string found = node.is_list()  ? "a list"
                             : node.is_map() ? "a map"
                                             : quoted_key(abridged(node.text()));
@@ -61,10 +61,9 @@ const SourceText& Reader::scalar(const YamlNode& node, std::string_view what, st
     const Location all = node.where().through(node.entries[0].value->where());
     const std::string spelled = all.file->text().substr(all.offset, all.length);
     if (spelled.find('?') != std::string::npos) {
-      notes.push_back(mended_line(*all.file, {{all.offset, all.offset + all.length, in_quotes(spelled)}}));
+      notes.push_back(corrected_line(*all.file, {{all.offset, all.offset + all.length, in_quotes(spelled)}}));
     }
-  } else if (wanted == "text" && node.form != YamlNode::Form::spoiled &&
-             (first_byte(node) == '[' || first_byte(node) == '{')) {
+  } else if (wanted == "text" && !node.is_invalid() && (first_byte(node) == '[' || first_byte(node) == '{')) {
     notes.push_back(fmt::format("text that starts with '{}' needs quotes", first_byte(node)));
   }
   wrong_form(node, what, wanted, std::move(notes));
@@ -83,7 +82,7 @@ const std::vector<YamlNode::Entry>& Reader::map(const YamlNode& node, std::strin
   const size_t colon = node.text().find(':');
   if (node.is_plain && colon != std::string::npos && is_identifier(node.text().substr(0, colon))) {
     const size_t after = node.where().offset + colon + 1;
-    notes.push_back(mended_line(*node.where().file, {{after, after, " "}}));
+    notes.push_back(corrected_line(*node.where().file, {{after, after, " "}}));
   } else if (node.is_list() && first_byte(node) == '-') {
     notes.emplace_back("its entries take no '- '");
   }
@@ -116,7 +115,7 @@ void explain_commas(const YamlNode& node) {
   if (text.ends_with(',')) {
     const Location comma{node.where().file, static_cast<uint32_t>(node.where().offset + text.size() - 1), 1};
     fail_input(comma, "outside [ ] and { }, a line takes no ',' at its end",
-               {mended_line(*comma.file, {{comma.offset, comma.offset + 1, ""}})});
+               {corrected_line(*comma.file, {{comma.offset, comma.offset + 1, ""}})});
   }
   if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
   int depth = 0;
@@ -130,7 +129,7 @@ void explain_commas(const YamlNode& node) {
   if (!has_comma || depth != 0) return;
   const Location& where = node.where();
   const Edit edit{where.offset, where.offset + where.length, fmt::format("[{}]", text)};
-  fail_input(where, "several values need [ ] around them", {mended_line(*where.file, {edit})});
+  fail_input(where, "several values need [ ] around them", {corrected_line(*where.file, {edit})});
 }
 
 std::vector<Expression> Reader::expressions(const YamlNode& node, std::string_view what) {
@@ -148,7 +147,7 @@ const SourceText& Reader::plain_text(const YamlNode& node, std::string_view what
     const std::string whole = where.file->text().substr(where.offset, stop - where.offset);
     mistakes.warn({where.file, static_cast<uint32_t>(end + 1), static_cast<uint32_t>(stop - end - 1)},
                   "YAML reads this as a comment, so it is not part of the text",
-                  {mended_line(*where.file, {{where.offset, stop, in_quotes(whole)}}),
+                  {corrected_line(*where.file, {{where.offset, stop, in_quotes(whole)}}),
                    "or, if it is a comment, put a space after the '#'"});
   }
   return source;
@@ -215,7 +214,7 @@ const Section& Reader::pick(const YamlNode& node, std::string_view form, std::st
     const std::string& key = entry.key->text();
     const auto has_key = [&](const Section* section) { return section->find(key) != nullptr; };
     if (std::any_of(sections.begin(), sections.end(), has_key)) continue;
-    if (entry.value->form == YamlNode::Form::spoiled) throw Unresolved();
+    if (entry.value->is_invalid()) throw Unresolved();
     const std::string hint = key_suggestion(key, leads);
     if (hint.empty()) continue;
     fail_input(entry.key->where(), fmt::format("unknown key '{}' in {}{}", abridged(key), what, hint));

@@ -11,7 +11,8 @@
 
 #include "pipeline/keys.hpp"
 #include "pipeline/model.hpp"
-#include "pipeline/tree.hpp"
+#include "yaml/correction.hpp"
+#include "yaml/document.hpp"
 
 namespace clpipe::core {
 

@@ -11,6 +11,8 @@
 
 namespace clpipe::core {
 
+constexpr YamlKeys format_keys{is_any_key, takes_text, takes_list};
+
 /// A pipeline's own top level, or an included file's.
 struct Layer {
   const YamlNode* map = nullptr;
@@ -20,8 +22,8 @@ struct Layer {
 /// Reads each included file once for all the documents of a file.
 class Includes {
  public:
-  /// `own` is the weight of the including file, to which the included ones add.
-  explicit Includes(Weight own) : weight_(own) {}
+  /// `own` is the size of the including file, to which the included ones add.
+  explicit Includes(YamlSize own) : size_(own) {}
 
   /// The document and all that it includes; an earlier one wins over a later one.
   std::vector<Layer> layers(Reader& reader, const Layer& document);
@@ -33,12 +35,12 @@ class Includes {
 
   /// Null for one that could not be read.
   std::map<std::filesystem::path, std::unique_ptr<const YamlFile>> files_;
-  Weight weight_;
+  YamlSize size_;
 };
 
 /// Fills the pipeline's params, substitutions, memory and kernels.
 void read_declarations(Reader& reader, const std::vector<Layer>& layers);
-/// A kernel's own.
+/// Reads the constants, defines and types that a kernel declares for itself.
 Substitutions read_substitutions(Reader& reader, const YamlNode& kernel);
 void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel);
 LaunchSpec read_launch(Reader& reader, const KeyedMap& map);

@@ -16,8 +16,8 @@
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "pipeline/limits.hpp"
 #include "suite/find_files.hpp"
+#include "yaml/document.hpp"
 
 namespace clpipe::core {
 namespace {

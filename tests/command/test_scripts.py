@@ -86,7 +86,7 @@ def test_test_turns_the_tests_on_and_passes_options_to_ctest(script):
         ("lib/base/a.cpp", '"memory/a.hpp"', "lib/memory comes after lib/base"),
         ("lib/base/a.cpp", '"../memory/a.hpp"', "without '..'"),
         ("lib/memory/a.hpp", "<CL/cl.h>", "only lib/opencl"),
-        ("runner/a.cpp", "<yaml-cpp/yaml.h>", "only lib/pipeline"),
+        ("runner/a.cpp", "<yaml-cpp/yaml.h>", "only lib/yaml"),
         ("lib/include/clpipe/a.hpp", '"base/a.hpp"', "a public header"),
         ("lib/stray/a.cpp", "<string>", "not among the layers"),
     ],

@@ -81,6 +81,7 @@ PAST = {
     "documents": (lambda: documents(10_001), "10,000 documents"),
     "nesting": (lambda: nested(101), "100 levels"),
     "open brackets": (lambda: "[" * 10_000_000, "100 levels"),
+    "open parentheses": (lambda: "[" + "(," * 8_000_000 + "]", "2 million"),
     "dashes": (lambda: "- " * 1_000_000, "100 levels"),
     "nesting through aliases": (
         lambda: "x-0: &a0 1\n" + "".join(f"x-{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(200)),

@@ -81,10 +81,24 @@ TEST_CASE("text arrives as it was written") {
       {"-\tprint:\ttabs\t\n\t\n", "tabs"},
       {"- {print: f(a, b) → 水}", "f(a, b) → 水"},
       {"- {print: 1) first :(}", "1) first :("},
+      {"- {print: open (, name: shut )}", "open ("},
+      {"- {print: f(a, \"b\", !c)}", "f(a, \"b\", !c)"},
+      {"- {print: why? because}", "why? because"},
+      {"- {print: 'one,\n    two: three'}", "one, two: three"},
+      {"- ? print\n  : explicit", "explicit"},
+      {"- print: 'Hello\n\n\n    '", "Hello\n\n"},
+      {"- print: >+\n    kept\n\n\n", "kept\n\n\n"},
+      {R"(- print: "\ud83d\ude00 \\ud83d\\ude00")", R"(😀 \ud83d\ude00)"},
+      {R"(- print: '\ud83d\ude00')", R"(\ud83d\ude00)"},
       {"- {\n\t\"print\":\"json\"\n}", "json"},
   }));
   CAPTURE(written);
   CHECK(printed(Loaded("steps:\n" + written).sound().steps.at(0)) == text);
+}
+
+TEST_CASE("an anchored item may go on below its dash") {
+  const Loaded loaded("requires:\n- &a |-\n  1 + 2\n- &b 3\n  + 4\n- *a\nsteps: [print: a]");
+  CHECK(spellings(loaded.sound().requirements) == "1 + 2|3 + 4|1 + 2");
 }
 
 TEST_CASE("places are exact whatever the line ends, marks and quotes") {

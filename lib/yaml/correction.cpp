@@ -1,4 +1,4 @@
-#include "pipeline/mistakes.hpp"
+#include "yaml/correction.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,6 @@
 namespace clpipe::core {
 namespace {
 
-constexpr size_t most_messages = 200;
 constexpr size_t longest_quotation = 100;
 
 size_t whole_characters(std::string_view text, size_t at) {
@@ -19,20 +18,7 @@ size_t whole_characters(std::string_view text, size_t at) {
 
 }  // namespace
 
-void Mistakes::error(Location where, std::string message, std::vector<std::string> notes) {
-  ++count_;
-  if (++shown_ > most_messages) return;
-  if (shown_ == most_messages) notes.emplace_back("the file's further mistakes are not shown");
-  sink_.error(std::move(where), std::move(message), std::move(notes));
-}
-
-bool Mistakes::is_full() const { return shown_ >= most_messages; }
-
-void Mistakes::warn(Location where, std::string message, std::vector<std::string> notes) {
-  if (++warnings_ <= most_messages) sink_.warn(std::move(where), std::move(message), std::move(notes));
-}
-
-std::string mended_line(const SourceFile& file, const std::vector<Edit>& edits) {
+std::string corrected_line(const SourceFile& file, const std::vector<Edit>& edits) {
   const std::string_view text = file.text();
   const size_t first = edits.front().begin;
   size_t at = file.line_start(file.line_of(first));

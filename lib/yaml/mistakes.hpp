@@ -44,18 +44,4 @@ class Mistakes {
   size_t warnings_ = 0;
 };
 
-/// A change that mends a file: `text` in place of the bytes from `begin` to `end`.
-struct Edit {
-  size_t begin = 0;
-  size_t end = 0;
-  std::string text;
-};
-
-/// A note that shows a line with `edits` made. They are in order and do not overlap.
-std::string mended_line(const SourceFile& file, const std::vector<Edit>& edits);
-/// `text` as a quoted YAML scalar on one line.
-std::string in_quotes(std::string_view text);
-/// The start of a user's text, short enough for a message.
-std::string abridged(std::string_view text);
-
 }  // namespace clpipe::core

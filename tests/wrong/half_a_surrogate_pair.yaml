@@ -1,0 +1,1 @@
+{"steps": [{"print": "\ud83d\ude00 \ud83d"}]}

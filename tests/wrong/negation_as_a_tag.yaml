@@ -1,0 +1,5 @@
+params: {done: 0}
+verify:
+  - assert: ! "done"
+  - assert: !!done
+  - assert: &first ! "done"

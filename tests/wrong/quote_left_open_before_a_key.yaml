@@ -1,0 +1,6 @@
+steps:
+  - {print: "one,
+     name: two"}
+---
+steps: [{print: "one},
+  {print: "two"}]

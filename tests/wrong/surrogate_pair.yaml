@@ -1,1 +1,0 @@
-{"steps": [{"print": "\ud83d\ude00"}]}
