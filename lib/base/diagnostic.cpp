@@ -71,9 +71,14 @@ void fail_run(Location where, std::string message, std::vector<std::string> note
 }
 
 void Diagnostics::add(Diagnostic diagnostic) {
-  has_errors_ = has_errors_ || diagnostic.severity == Severity::error;
+  const bool is_error = diagnostic.severity == Severity::error;
+  if (is_error) count_failure();
+  if ((is_error ? errors_ : found_.size() - errors_) == limit_) return;
   auto key = fmt::format("{}:{}:{}", diagnostic.where.path(), diagnostic.where.offset, diagnostic.message);
-  if (seen_.insert(std::move(key)).second) found_.push_back(std::move(diagnostic));
+  if (!seen_.insert(std::move(key)).second) return;
+  if (is_error && ++errors_ == limit_)
+    diagnostic.notes.emplace_back("the file's further mistakes are not shown");
+  found_.push_back(std::move(diagnostic));
 }
 
 void Diagnostics::error(Location where, std::string message, std::vector<std::string> notes) {

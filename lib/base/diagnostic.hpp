@@ -58,6 +58,10 @@ struct Unresolved : std::exception {};
 /// Collects the mistakes of a stage, which goes on after each. Repeats are dropped.
 class Diagnostics {
  public:
+  Diagnostics() = default;
+  /// Keeps no more than `limit` errors, and as many warnings.
+  explicit Diagnostics(size_t limit) : limit_(limit) {}
+
   void add(Diagnostic diagnostic);
   void error(Location where, std::string message, std::vector<std::string> notes = {});
   void warn(Location where, std::string message, std::vector<std::string> notes = {});
@@ -73,11 +77,19 @@ class Diagnostics {
       add(thrown.diagnostic());
       return false;
     } catch (const Unresolved&) {
+      count_failure();
       return false;
     }
   }
 
-  bool has_errors() const { return has_errors_; }
+  /// Counts errors, repeated ones too, and attempts that did not finish. A piece of work is sound if this is
+  /// the same before and after it.
+  size_t failure_count() const { return failures_; }
+  /// For work that rests on a mistake which has had its message.
+  void count_failure() { ++failures_; }
+  /// No further error will be kept, so none is worth much work.
+  bool is_full() const { return errors_ == limit_; }
+  bool has_errors() const { return errors_ > 0; }
   bool empty() const { return found_.empty(); }
   /// By file, in order of first mention, then by place.
   std::vector<Diagnostic> sorted() const;
@@ -85,7 +97,9 @@ class Diagnostics {
  private:
   std::vector<Diagnostic> found_;
   std::set<std::string> seen_;
-  bool has_errors_ = false;
+  size_t limit_ = SIZE_MAX;
+  size_t errors_ = 0;
+  size_t failures_ = 0;
 };
 
 }  // namespace clpipe::core

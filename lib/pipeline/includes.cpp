@@ -30,9 +30,9 @@ struct Includes::Walk {
 std::vector<Layer> Includes::layers(Reader& reader, const Layer& document) {
   if (document.map->find("include") == nullptr) return {document};
   Walk walk{reader, {}, {identity_of(reader.pipeline.path)}, {}};
-  const size_t before = reader.mistakes.count();
+  const size_t before = reader.mistakes.failure_count();
   add(walk, document);
-  if (reader.mistakes.count() != before) reader.pipeline.lost_declarations = true;
+  if (reader.mistakes.failure_count() != before) reader.pipeline.lost_declarations = true;
   return std::move(walk.layers);
 }
 
@@ -75,7 +75,7 @@ void Includes::follow(Walk& walk, const std::filesystem::path& path, const Locat
   if (file.documents.empty()) return;
   if (file.documents.size() > 1)
     fail_input(file.documents[1].where, "an included file holds only one document");
-  if (file.documents[0].has_mistakes) walk.reader.mistakes.count_silently();
+  if (file.documents[0].has_mistakes) walk.reader.mistakes.count_failure();
   const KeyedMap checked(walk.reader, *file.documents[0].root, section_of("included"));
   walk.chain.push_back(identity);
   add(walk, {file.documents[0].root, path.parent_path()});

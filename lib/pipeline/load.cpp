@@ -141,7 +141,7 @@ void read_document(Reader& reader, const YamlDocument& document, Includes& inclu
   }
 }
 
-void load_documents(const YamlFile& file, const std::filesystem::path& path, Mistakes& mistakes,
+void load_documents(const YamlFile& file, const std::filesystem::path& path, Diagnostics& mistakes,
                     LoadedFile& loaded) {
   loaded.is_runnable = std::any_of(file.documents.begin(), file.documents.end(), looks_runnable);
   if (file.documents.empty()) {
@@ -157,10 +157,10 @@ void load_documents(const YamlFile& file, const std::filesystem::path& path, Mis
     pipeline->where = document.where;
     Reader reader(*pipeline, mistakes);
     reader.folder = file.folder;
-    const size_t before = mistakes.count();
+    const size_t before = mistakes.failure_count();
     if (!mistakes.attempt([&] { read_document(reader, document, includes); }))
       pipeline->lost_declarations = true;
-    pipeline->broken = document.has_mistakes || mistakes.count() != before;
+    pipeline->broken = document.has_mistakes || mistakes.failure_count() != before;
     while (!names.insert(pipeline->name).second) pipeline->name += number;
     loaded.pipelines.push_back(std::move(pipeline));
   }
@@ -170,10 +170,11 @@ void load_documents(const YamlFile& file, const std::filesystem::path& path, Mis
 
 LoadedFile load_text(std::string text, const std::filesystem::path& path, Diagnostics& diagnostics) {
   LoadedFile loaded;
-  Mistakes mistakes(diagnostics);
+  Diagnostics mistakes(200);
   diagnostics.attempt([&] {
     load_documents(*parse_yaml(std::move(text), path, format_keys, mistakes), path, mistakes, loaded);
   });
+  for (Diagnostic& each : mistakes.sorted()) diagnostics.add(std::move(each));
   return loaded;
 }
 

@@ -21,9 +21,9 @@ void gather_values(Reader& reader, const YamlNode& node, size_t depth, DataSpec:
 DataSpec::List read_values(Reader& reader, const YamlNode& node) {
   DataSpec::List list;
   list.values.reserve(node.items.size());
-  const size_t before = reader.mistakes.count();
+  const size_t before = reader.mistakes.failure_count();
   gather_values(reader, node, 0, list);
-  if (reader.mistakes.count() != before) throw Unresolved();
+  if (reader.mistakes.failure_count() != before) throw Unresolved();
   if (list.ragged) list.extents.resize(1);
   return list;
 }

@@ -201,7 +201,7 @@ template <class Declaration>
 void declare(Reader& reader, const Declared& declared, std::vector<Declaration>& into,
              void (*read)(Reader&, const YamlNode&, Declaration&)) {
   Declaration declaration{{declared.entry.key->text(), declared.entry.key->where()}};
-  const size_t before = reader.mistakes.count();
+  const size_t before = reader.mistakes.failure_count();
   // Uses of a name such as `my-buffer` fall apart into other names.
   if (!reader.mistakes.attempt([&] { declared_name(reader, declared); }))
     reader.pipeline.lost_declarations = true;
@@ -216,7 +216,7 @@ void declare(Reader& reader, const Declared& declared, std::vector<Declaration>&
       throw;
     }
   });
-  declaration.broken = declared.is_ambiguous || reader.mistakes.count() != before;
+  declaration.broken = declared.is_ambiguous || reader.mistakes.failure_count() != before;
   into.push_back(std::move(declaration));
 }
 

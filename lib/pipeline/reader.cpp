@@ -76,7 +76,7 @@ const std::vector<const YamlNode*>& Reader::list(const YamlNode& node, std::stri
 }
 
 const std::vector<YamlNode::Entry>& Reader::map(const YamlNode& node, std::string_view what) {
-  if (node.is_partial) mistakes.count_silently();
+  if (node.is_partial) mistakes.count_failure();
   if (node.is_map()) return node.entries;
   std::vector<std::string> notes;
   const size_t colon = node.text().find(':');
@@ -225,13 +225,13 @@ const Section& Reader::pick(const YamlNode& node, std::string_view form, std::st
 }
 
 KeyedMap::KeyedMap(Reader& reader, const YamlNode& node, const Section& section)
-    : reader_(reader), node_(node), section_(section), mistakes_before_(reader.mistakes.count()) {
+    : reader_(reader), node_(node), section_(section), mistakes_before_(reader.mistakes.failure_count()) {
   const bool is_top = section.id == "pipeline" || section.id == "included";
   for (const YamlNode::Entry& entry : reader.map(node, section.noun)) {
     const std::string& name = entry.key->text();
     if (section.find(name) != nullptr || (is_top && name.starts_with("x-"))) continue;
     is_complete_ = false;
-    entry.is_empty() ? reader.mistakes.count_silently() : report_unknown(*entry.key);
+    entry.is_empty() ? reader.mistakes.count_failure() : report_unknown(*entry.key);
   }
   is_complete_ = is_complete_ && !node.is_partial;
   for (const Key& each : section.keys) {

@@ -23,7 +23,7 @@ void explain_commas(const YamlNode& node);
 /// value in that message, as in `'shape'` or `a step`.
 class Reader {
  public:
-  Reader(Pipeline& target, Mistakes& sink) : pipeline(target), mistakes(sink) {}
+  Reader(Pipeline& target, Diagnostics& sink) : pipeline(target), mistakes(sink) {}
 
   const SourceText& scalar(const YamlNode& node, std::string_view what, std::string_view wanted) const;
   const std::vector<const YamlNode*>& list(const YamlNode& node, std::string_view what) const;
@@ -47,7 +47,7 @@ class Reader {
   template <class Read>
   auto each(const YamlNode& node, Read&& read) {
     std::vector<std::invoke_result_t<Read, const YamlNode&>> values;
-    const size_t before = mistakes.count();
+    const size_t before = mistakes.failure_count();
     try {
       if (!node.is_list()) values.push_back(read(node));
     } catch (const Error&) {
@@ -55,7 +55,7 @@ class Reader {
       throw;
     }
     for (const YamlNode* item : node.items) mistakes.attempt([&] { values.push_back(read(*item)); });
-    if (mistakes.count() != before) throw Unresolved();
+    if (mistakes.failure_count() != before) throw Unresolved();
     return values;
   }
   std::vector<Expression> expressions(const YamlNode& node, std::string_view what);
@@ -64,7 +64,7 @@ class Reader {
   const Section& pick(const YamlNode& node, std::string_view form, std::string_view what) const;
 
   Pipeline& pipeline;
-  Mistakes& mistakes;
+  Diagnostics& mistakes;
   /// Of the file that is being read.
   std::filesystem::path folder;
   std::set<std::string> stream_names;
@@ -83,7 +83,7 @@ class KeyedMap {
   /// False if a key that is not here may be, misspelled or cut off.
   bool is_complete() const { return is_complete_; }
   /// Whether there has been no mistake since this was made.
-  bool is_sound() const { return reader_.mistakes.count() == mistakes_before_; }
+  bool is_sound() const { return reader_.mistakes.failure_count() == mistakes_before_; }
   /// Throws Unresolved unless it is sound.
   void require_sound() const;
   /// Reports it if the map has both.

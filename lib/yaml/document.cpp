@@ -105,7 +105,7 @@ void check_nesting(size_t depth, const Location& where) {
 }
 
 std::unique_ptr<const YamlFile> parse_yaml(std::string text, const std::filesystem::path& path,
-                                           const YamlKeys& keys, Mistakes& mistakes) {
+                                           const YamlKeys& keys, Diagnostics& mistakes) {
   if (text.size() > largest_yaml_file) {
     fail_input(
         {}, fmt::format("'{}' is larger than the limit of {}", path.string(), byte_size(largest_yaml_file)));
@@ -122,14 +122,14 @@ std::unique_ptr<const YamlFile> parse_yaml(std::string text, const std::filesyst
                           *file,
                           mistakes};
     YamlDocument document{.where = input.place(span.begin, span.begin)};
-    const size_t before = mistakes.count();
+    const size_t before = mistakes.failure_count();
     if (!span.is_empty) {
       document.root = mask_document(input) ? build_nodes(input) : nullptr;
       if (document.root != nullptr) document.where = document.root->where();
       if (document.root == nullptr)
         document.root = &file->nodes.emplace_back(YamlNode{.source = {{}, document.where}});
     }
-    document.has_mistakes = mistakes.count() != before;
+    document.has_mistakes = mistakes.failure_count() != before;
     file->documents.push_back(std::move(document));
   }
   return file;

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "yaml/mistakes.hpp"
+#include "base/diagnostic.hpp"
 
 namespace clpipe::core {
 
@@ -81,6 +81,6 @@ struct YamlKeys {
 /// Reads every document of `text`, and reports their mistakes. Throws an input error only for text that is
 /// not UTF-8 or is past a limit.
 std::unique_ptr<const YamlFile> parse_yaml(std::string text, const std::filesystem::path& path,
-                                           const YamlKeys& keys, Mistakes& mistakes);
+                                           const YamlKeys& keys, Diagnostics& mistakes);
 
 }  // namespace clpipe::core

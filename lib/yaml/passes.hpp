@@ -32,7 +32,7 @@ struct YamlInput : YamlText {
   std::string& masked;
   const YamlKeys& keys;
   YamlFile& output;
-  Mistakes& mistakes;
+  Diagnostics& mistakes;
 
   /// Gives a line one message, which shows it with the edits of all its errors.
   void report(std::vector<SyntaxError> errors) const;
