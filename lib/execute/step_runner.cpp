@@ -39,7 +39,7 @@ StepRunner::StepRunner(Workspace& workspace, const BoundCase& bound, StepObserve
 
 StepRunner::~StepRunner() {
   // PoCL looks for a kernel to release from the newest back, so the other order would take quadratic time.
-  while (!launchers_.empty()) launchers_.pop_back();
+  for (; !launcher_order_.empty(); launcher_order_.pop_back()) launchers_[launcher_order_.back()].reset();
 }
 
 void StepRunner::reset() {
@@ -132,7 +132,10 @@ void StepRunner::launch(const Step& step, const LaunchStep& launch, bool feeds) 
   if (workspace_.options().left_out == step.id) return;
   observer_.on_launch(infos_[step.id]);
   std::unique_ptr<Launcher>& launcher = launchers_[step.id];
-  if (!launcher) launcher = std::make_unique<Launcher>(launch, workspace_, feeds);
+  if (!launcher) {
+    launcher = std::make_unique<Launcher>(launch, workspace_, feeds);
+    launcher_order_.push_back(step.id);
+  }
   if (!launcher->prepare()) {
     ++yield_.empty_launches;
     yield_.launched[step.id] = yield_.launched[step.id].value_or(false);

@@ -68,6 +68,8 @@ class StepRunner final : private LeafRunner {
   /// Both by Step::id.
   std::vector<StepInfo> infos_;
   std::vector<std::unique_ptr<Launcher>> launchers_;
+  /// Step ids, in the order that their launchers were made. Streams take turns, so it is not ascending.
+  std::vector<size_t> launcher_order_;
   /// Places in Yield::records by RecordStep::Item::slot, and in Yield::saved by path.
   std::vector<std::optional<size_t>> record_places_;
   std::map<std::string, size_t> saved_places_;

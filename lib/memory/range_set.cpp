@@ -45,4 +45,9 @@ std::vector<Range> RangeSet::within(Range range) const {
   return parts;
 }
 
+bool RangeSet::overlaps(const RangeSet& other) const {
+  return std::ranges::any_of(
+      ends_, [&](const auto& each) { return !other.within({each.first, each.second}).empty(); });
+}
+
 }  // namespace clpipe::core

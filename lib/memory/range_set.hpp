@@ -16,6 +16,7 @@ class RangeSet {
   void remove(Range range);
   /// The parts of `range` that are in the set, in order.
   std::vector<Range> within(Range range) const;
+  bool overlaps(const RangeSet& other) const;
 
  private:
   /// Each range's end, by its beginning.

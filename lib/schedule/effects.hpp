@@ -17,10 +17,6 @@ struct MemoryUse {
   bool writes = false;
   /// By a command that the host does not wait for.
   bool on_device = false;
-
-  bool conflicts_with(const MemoryUse& other) const {
-    return (writes || other.writes) && bytes.overlaps(other.bytes);
-  }
 };
 
 /// What one step may read and write, apart from the steps inside it.

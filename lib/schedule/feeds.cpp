@@ -5,20 +5,29 @@
 #include <optional>
 #include <tuple>
 
+#include "schedule/overlap_index.hpp"
+
 namespace clpipe::core {
 namespace {
 
-/// The steps of one queue that use one family of names in one way.
+/// The uses that the steps of one queue make of one family of names, all of them reads or all writes, and all
+/// on the device or all on the host.
 struct Users {
-  size_t queue = 0;
-  MemoryUse use;
-  /// Ascending.
-  std::vector<size_t> ids;
+  struct Use {
+    size_t id = 0;
+    MemoryUse memory;
+  };
 
-  /// The last of them with an id in `within`.
-  std::optional<size_t> last_in(Range within) const {
-    const auto past = std::ranges::lower_bound(ids, within.end);
-    return past != ids.begin() && *(past - 1) >= within.begin ? std::optional(*(past - 1)) : std::nullopt;
+  size_t queue = 0;
+  /// By ascending step id.
+  std::vector<Use> uses;
+  OverlapIndex index;
+
+  /// The last of them that overlaps `bytes` and whose step has an id in `within`, or null.
+  const Use* last_in(Range within, Range bytes) const {
+    const size_t end = std::ranges::lower_bound(uses, within.end, {}, &Use::id) - uses.begin();
+    const std::optional<size_t> found = index.last_before(end, bytes);
+    return found && uses[*found].id >= within.begin ? &uses[*found] : nullptr;
   }
 };
 
@@ -28,35 +37,38 @@ Range passes_of(const Step& loop) { return {loop.id, loop.end_id}; }
 class UserIndex {
  public:
   UserIndex(const BoundCase& bound, const Plan& plan) : plan_(plan), by_family_(plan.memory.size()) {
+    std::map<std::tuple<size_t, size_t, bool, bool>, std::vector<Users::Use>> groups;
     for_each_step(bound.steps, [&](const Step& step) {
       const Plan::Entry& entry = plan.steps[step.id];
       for (const MemoryUse& use : entry.effects.memory) {
         if (use.buffer.initial) continue;
-        const Key key{entry.queue, use.buffer.id, use.bytes.begin, use.bytes.end, use.writes, use.on_device};
-        by_family_[plan.memory[use.buffer.id].family]
-            .try_emplace(key, Users{entry.queue, use})
-            .first->second.ids.push_back(step.id);
+        groups[{plan.memory[use.buffer.id].family, entry.queue, use.writes, use.on_device}].push_back(
+            {step.id, use});
       }
     });
+    for (auto& [key, uses] : groups) {
+      std::vector<Range> ranges;
+      for (const Users::Use& use : uses) ranges.push_back(use.memory.bytes);
+      by_family_[std::get<0>(key)].push_back({std::get<1>(key), std::move(uses), OverlapIndex(ranges)});
+    }
   }
 
-  /// Calls `visit(use, rivals)` for each use of the step and each set of conflicting users on another queue.
+  /// Calls `visit(use, rivals)` for each use of the step, and each set of users on another queue that
+  /// conflict with it wherever their bytes overlap.
   template <class Visit>
-  void for_each_conflict(const Step& step, Visit visit) const {
+  void for_each_rival(const Step& step, Visit visit) const {
     const Plan::Entry& entry = plan_.steps[step.id];
     for (const MemoryUse& use : entry.effects.memory) {
       if (use.buffer.initial) continue;
-      for (const auto& [key, users] : by_family_[plan_.memory[use.buffer.id].family]) {
-        if (users.queue != entry.queue && use.conflicts_with(users.use)) visit(use, users);
+      for (const Users& users : by_family_[plan_.memory[use.buffer.id].family]) {
+        if (users.queue != entry.queue && (use.writes || users.uses.front().memory.writes)) visit(use, users);
       }
     }
   }
 
  private:
-  using Key = std::tuple<size_t, size_t, size_t, size_t, bool, bool>;
-
   const Plan& plan_;
-  std::vector<std::map<Key, Users>> by_family_;
+  std::vector<std::vector<Users>> by_family_;
 };
 
 }  // namespace
@@ -64,14 +76,15 @@ class UserIndex {
 void mark_feeds(const BoundCase& bound, Plan& plan) {
   const UserIndex index(bound, plan);
   for_each_step(bound.steps, [&](const Step& step) {
-    index.for_each_conflict(step, [&](const MemoryUse& use, const Users& rivals) {
+    index.for_each_rival(step, [&](const MemoryUse& use, const Users& rivals) {
       if (!use.on_device) return;
       // One event at the end of a loop serves every rival outside that loop.
       const Step* source = &step;
       const Step* loop = plan.steps[step.id].loop;
-      for (; loop != nullptr && !rivals.last_in(passes_of(*loop)); loop = plan.steps[loop->id].loop)
+      for (; loop != nullptr && rivals.last_in(passes_of(*loop), use.bytes) == nullptr;
+           loop = plan.steps[loop->id].loop)
         source = loop;
-      if (loop == nullptr && rivals.ids.back() < step.id) return;
+      if (loop == nullptr && rivals.last_in({step.id, SIZE_MAX}, use.bytes) == nullptr) return;
       std::vector<size_t>& marks = plan.steps[source->id].marks;
       const size_t queue = plan.steps[step.id].queue;
       if (source == &step) {
@@ -88,13 +101,18 @@ std::vector<PossibleWait> possible_waits(const BoundCase& bound, const Plan& pla
   std::vector<PossibleWait> waits;
   for_each_step(bound.steps, [&](const Step& step) {
     std::map<std::pair<size_t, size_t>, PossibleWait> nearest;
-    index.for_each_conflict(step, [&](const MemoryUse& use, const Users& rivals) {
-      if (!rivals.use.on_device) return;
-      std::optional<size_t> id = rivals.last_in({0, step.id});
-      const Step* loop = std::holds_alternative<LoopStep>(step.action) ? &step : plan.steps[step.id].loop;
-      for (; !id && loop != nullptr; loop = plan.steps[loop->id].loop) id = rivals.last_in(passes_of(*loop));
-      if (!id) return;
-      const PossibleWait wait{&step, plan.steps[*id].step, use, rivals.use, *id >= step.end_id};
+    const auto* own_loop = std::get_if<LoopStep>(&step.action);
+    // An `until` is tested after the steps inside its loop.
+    const Range earlier{0, own_loop != nullptr && own_loop->until ? step.end_id : step.id};
+    index.for_each_rival(step, [&](const MemoryUse& use, const Users& rivals) {
+      if (!rivals.uses.front().memory.on_device) return;
+      const Users::Use* rival = rivals.last_in(earlier, use.bytes);
+      const Step* loop = own_loop != nullptr ? &step : plan.steps[step.id].loop;
+      for (; rival == nullptr && loop != nullptr; loop = plan.steps[loop->id].loop)
+        rival = rivals.last_in(passes_of(*loop), use.bytes);
+      if (rival == nullptr) return;
+      const PossibleWait wait{&step, plan.steps[rival->id].step, use, rival->memory,
+                              rival->id >= step.end_id};
       const auto rank = [](const PossibleWait& each) {
         return std::pair(!each.across_passes, each.awaited->id);
       };

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
-#include <tuple>
+#include <utility>
+
+#include "memory/range_set.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -30,26 +31,23 @@ class Footprint {
   bool conflicts_with(const Footprint& other) const {
     return std::ranges::any_of(uses_, [&](const auto& mine) {
       const auto theirs = other.uses_.find(mine.first);
-      return theirs != other.uses_.end() && any_conflict(mine.second, theirs->second);
+      return theirs != other.uses_.end() && (mine.second.written.overlaps(theirs->second.touched) ||
+                                             theirs->second.written.overlaps(mine.second.touched));
     });
   }
 
  private:
   /// Two names never stand for one storage at once, so names serve here where feeds need families.
   enum class Sort : uint8_t { name, variable, fill_count };
-  using Spans = std::set<std::tuple<size_t, size_t, bool>>;
+  struct Spans {
+    RangeSet touched;
+    RangeSet written;
+  };
 
   void add(Sort sort, size_t id, bool writes, Range bytes = MemoryUse::everything) {
-    uses_[{sort, id}].emplace(bytes.begin, bytes.end, writes);
-  }
-
-  static bool any_conflict(const Spans& first, const Spans& second) {
-    for (const auto& [begin, end, writes] : first) {
-      for (const auto& [other_begin, other_end, other_writes] : second) {
-        if ((writes || other_writes) && Range{begin, end}.overlaps({other_begin, other_end})) return true;
-      }
-    }
-    return false;
+    Spans& spans = uses_[{sort, id}];
+    spans.touched.add(bytes);
+    if (writes) spans.written.add(bytes);
   }
 
   std::map<std::pair<Sort, size_t>, Spans> uses_;
