@@ -102,15 +102,17 @@ class Queue {
   virtual void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) = 0;
   virtual void copy(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) = 0;
 
-  /// These return when the transfer is over. The host's side is met in chunks, in order, each a multiple of
-  /// `unit` bytes and named by its offset from `bytes.begin`; a large transfer overlaps with the callback.
-  /// `done` is the last chunk's, but its times cover them all.
+  /// The host's side is met in chunks, in order, each a multiple of `unit` bytes and named by its offset from
+  /// `bytes.begin`; a large transfer overlaps with the callback. `done` is the last chunk's, but its times
+  /// cover them all. When a `read` of any bytes returns, it and the commands before it have finished. When a
+  /// `write` returns, the driver has taken the bytes, but may not have started on it or on earlier commands.
   virtual void write(Buffer& buffer, Range bytes, size_t unit,
                      FunctionRef<void(size_t, std::span<std::byte>)> produce, Token* done) = 0;
   virtual void read(Buffer& buffer, Range bytes, size_t unit,
                     FunctionRef<void(size_t, std::span<const std::byte>)> consume, Token* done) = 0;
 
   /// The host may touch a shared buffer's memory only after `map` returns and before `unmap` is called.
+  /// `map` waits for the commands before it, and `unmap` waits for nothing.
   virtual void map(Buffer& shared) = 0;
   virtual void unmap(Buffer& shared) = 0;
 
@@ -143,7 +145,7 @@ class Program {
   virtual std::unique_ptr<Kernel> make_kernel(const std::string& name) = 0;
   /// What `Device::build` takes as ProgramForm::binary; empty if the driver gives none.
   virtual std::string binary() const = 0;
-  /// It may have program-scope variables.
+  /// It may have program-scope variables. Some drivers count `__constant` ones too.
   virtual bool has_variables() const = 0;
   /// Runs one item of a kernel whose only parameter points to `count` zeroed `ulong`s, and returns them.
   /// This is how the compiler is asked about types.

@@ -19,10 +19,7 @@ class Site final : public OffloadSite {
   template <class Call>
   bool settle(Call call) {
     const bool settled = call();
-    if (has_lent_) {
-      queue().finish();
-      workspace_.queues().note_finished();
-    }
+    if (has_lent_) workspace_.queues().finish();
     return settled;
   }
 

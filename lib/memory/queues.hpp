@@ -87,8 +87,13 @@ class Queues {
     if (line.submitted - line.batch_start >= batch_length_) throttle();
   }
 
-  /// The selected queue's last command was one that the host waited for.
+  /// The selected queue's last command was a read or a map, which returns only once the queue is empty.
   void note_finished() { mark_finished(*current_, current_->submitted); }
+  /// Blocks the host until the selected queue is empty.
+  void finish() {
+    current().finish();
+    note_finished();
+  }
   /// Records the present end of a queue, so that a later wait need not cover what is submitted after it.
   void mark(size_t queue);
   /// Blocks the host until the other queues are done with a storage.

@@ -89,9 +89,12 @@ void Storage::set_mapped(bool mapped) {
   queues_.submit({Submission::Sort::mapping}, {},
                  [&](Queue& queue, Token*) { mapped ? queue.map(*buffer_) : queue.unmap(*buffer_); });
   mapped_ = mapped;
-  // Waiting here spares streams that only read the buffer from waiting for the one that gave it back.
-  if (!mapped && queues_.size() > 1) queues_.current().finish();
-  if (mapped || queues_.size() > 1) queues_.note_finished();
+  mapped ? queues_.note_finished() : finish_handover();
+}
+
+void Storage::finish_handover() {
+  // Waiting here spares streams that only read the buffer from waiting for the one that happened to send it.
+  if (queues_.size() > 1) queues_.finish();
 }
 
 bool Storage::is_on_host(Range bytes) const {
@@ -172,7 +175,7 @@ void Storage::upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)
       {Submission::Sort::upload, spec_.name, bytes.size()}, touches, [&](Queue& queue, Token* done) {
         queue.write(*to.buffer, {to.offset, to.offset + bytes.size()}, spec_.type.size(), produce, done);
       });
-  queues_.note_finished();
+  finish_handover();
   queues_.counts().bytes_to_device += bytes.size();
 }
 
@@ -183,6 +186,7 @@ void Storage::stream_in(Range bytes, FunctionRef<void(size_t, std::span<std::byt
 }
 
 void Storage::stream_out(Range bytes, FunctionRef<void(size_t, std::span<const std::byte>)> consume) {
+  if (bytes.empty()) return;
   const Place from = place(bytes);
   const Touch touches[] = {touch(from.touched, false)};
   queues_.submit(

@@ -119,6 +119,8 @@ class Storage {
   void note_device_write(Range bytes);
   void upload(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce);
   void set_mapped(bool mapped);
+  /// Follows an upload or an unmap, neither of which has finished when its call returns.
+  void finish_handover();
 
   Device& device_;
   Queues& queues_;

@@ -40,6 +40,8 @@ struct ClEvent final : Event {
   void wait() override { check_status(last.wait(), "clWaitForEvents"); }
 
   Times times() const override {
+    // A driver may deliver a command's results a moment before it marks the event as complete.
+    check_status(last.wait(), "clWaitForEvents");
     const auto stamp = [](const cl::Event& event, cl_profiling_info query) {
       cl_ulong nanoseconds = 0;
       check_status(event.getProfilingInfo(query, &nanoseconds), "clGetEventProfilingInfo");

@@ -1,5 +1,7 @@
 #include "opencl/queue.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
@@ -39,7 +41,13 @@ class ClQueue final : public Queue {
   ClQueue(cl::CommandQueue queue, PinnedPool* pinned, bool polls)
       : queue_(std::move(queue)), pinned_(pinned), polls_(polls) {}
   // PoCL crashes if the process ends under a running kernel.
-  ~ClQueue() override { queue_.finish(); }
+  ~ClQueue() override {
+    try {
+      finish_at(nullptr);
+    } catch (const std::exception& error) {
+      spdlog::debug("closing a queue: {}", error.what());
+    }
+  }
 
   void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
     const bool has_offset = (size.offset[0] | size.offset[1] | size.offset[2]) != 0;
@@ -136,26 +144,23 @@ class ClQueue final : public Queue {
 
   void flush() override { check_status(queue_.flush(), "clFlush"); }
 
-  void finish() override {
-    if (!awaited_.empty()) submit("clEnqueueBarrierWithWaitList", nullptr, clEnqueueBarrierWithWaitList);
-    check_status(queue_.finish(), "clFinish");
-  }
+  void finish() override { finish_at(nullptr); }
 
   void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
     Token last;
     cl_int status = CL_SUCCESS;
     for (const Download& each : downloads) {
       status =
-          try_submit(polls_ && &each == &downloads.back() ? &last : nullptr, clEnqueueReadBuffer,
-                     handle_of(*each.from), cl_bool{CL_FALSE}, each.offset, each.to.size(), each.to.data());
+          try_submit(&each == &downloads.back() ? &last : nullptr, clEnqueueReadBuffer, handle_of(*each.from),
+                     cl_bool{CL_FALSE}, each.offset, each.to.size(), each.to.data());
       if (status != CL_SUCCESS) break;
     }
     if (status == CL_SUCCESS && queue_.flush() == CL_SUCCESS) {
       meanwhile();
-      if (last) poll_briefly(event_of(last).last);
+      if (last && polls_) poll_briefly(event_of(last).last);
     }
     // Even after a refusal, the reads before it must not outlast their memory.
-    finish();
+    finish_at(std::move(last));
     check_status(status, "clEnqueueReadBuffer");
   }
 
@@ -231,6 +236,16 @@ class ClQueue final : public Queue {
   template <class Call, class... Arguments>
   void submit(const char* name, Token* done, Call call, Arguments... arguments) {
     check_status(try_submit(done, call, arguments...), name);
+  }
+
+  /// Waits for `last`, the event of the queue's last command, or else for a new marker. clFinish alone is not
+  /// enough: in Mesa 22's rusticl it does not wait for commands that have been flushed. It is still called,
+  /// since its status tells more of a kernel's fault than an event's does.
+  void finish_at(Token last) {
+    const cl_int marked = last ? CL_SUCCESS : try_submit(&last, clEnqueueMarkerWithWaitList);
+    check_status(queue_.finish(), "clFinish");
+    check_status(marked, "clEnqueueMarkerWithWaitList");
+    last->wait();
   }
 
   /// OpenCL refuses a command with nothing to do.

@@ -68,9 +68,9 @@ bool flushes_every_producer(const Log& log) {
   return true;
 }
 
-void require_model_results(const RandomProgram& program, Runtime& runtime) {
+void require_model_results(const RandomProgram& program, Runtime& runtime, const RunOptions& options = {}) {
   PrintLog prints;
-  Instance instance(case_of(program.text), runtime, {}, prints);
+  Instance instance(case_of(program.text), runtime, options, prints);
   instance.initialise();
   instance.run_steps();
   const CaseResult result = instance.result();
@@ -92,7 +92,8 @@ TEST_CASE("random programs order every conflicting pair and flush every producer
     const RandomProgram program = make_random_program(seed, false);
     CAPTURE(seed, shared, program.text);
     Rig rig(shared, small_buffer);
-    require_model_results(program, rig.runtime);
+    // A trace asks for the times of each command that is taken to have finished.
+    require_model_results(program, rig.runtime, {.trace = seed % 5 == 0});
     REQUIRE_FALSE(has_race(rig.device.log));
     REQUIRE(flushes_every_producer(rig.device.log));
     waits += rig.count(Logged::Kind::wait);
@@ -139,7 +140,7 @@ steps:
   CHECK_FALSE(flushes_every_producer(log));
 }
 
-TEST_CASE("random programs give a one-step-at-a-time run's results on a real driver") {
+TEST_CASE("random programs give a one-step-at-a-time run's results on a real driver", "[driver]") {
   const auto device = open_chosen_device();
   // With 0, these small buffers go the way of large ones.
   const_cast<DeviceInfo&>(device->info()).small_buffer = GENERATE(0, 1 << 20);
@@ -147,11 +148,11 @@ TEST_CASE("random programs give a one-step-at-a-time run's results on a real dri
   for (uint32_t seed = 0; seed < 400; ++seed) {
     const RandomProgram program = make_random_program(seed, seed % 4 == 0);
     CAPTURE(seed, program.text);
-    require_model_results(program, runtime);
+    require_model_results(program, runtime, {.trace = seed % 5 == 0});
   }
 }
 
-TEST_CASE("windows that overlap and slide along a buffer outlast the parts that are kept") {
+TEST_CASE("windows that overlap and slide along a buffer outlast the parts that are kept", "[driver]") {
   const auto device = open_chosen_device();
   Runtime runtime(*device, false);
   StepObserver silent;

@@ -103,16 +103,20 @@ class RecordingDevice::FakeEvent final : public Event {
       : device_(device), queue_(queue), command_(command), timed_(timed) {}
 
   size_t command() const { return command_; }
+  size_t queue() const { return queue_; }
 
   void wait() override {
     device_.count_call("wait for an event");
     device_.log.push_back({.kind = CommandKind::host_wait, .queue = queue_, .awaited = command_});
+    device_.run_through(queue_, command_);
   }
 
   /// Each command takes a microsecond, in the order of the log.
   Times times() const override {
     device_.count_call("ask for times");
     require_of_caller(timed_, "times are asked of a queue that is not timed");
+    require_of_caller(device_.has_run(queue_, command_),
+                      "times are asked of a command that has not finished");
     return {1000 * (command_ + 1), 1000 * (command_ + 2)};
   }
 
@@ -146,25 +150,31 @@ class RecordingDevice::FakeKernel final : public Kernel {
   size_t max_work_group_size() const override { return device_.settings.max_work_group_size; }
   size_t own_local_memory() const override { return 0; }
 
-  Command run(const LaunchSize& size) {
+  /// The launch as it is logged, and its work, which keeps the arguments as they are now.
+  std::pair<Command, std::function<void()>> prepare(const LaunchSize& size) const {
     Command command{.kind = CommandKind::launch, .kernel = entry_.signature.name};
     Launch launch{.size = size};
+    std::vector<std::shared_ptr<void>> kept;
     for (size_t k = 0; k < arguments_.size(); ++k) {
       require_of_caller(arguments_[k].has_value(), "an argument is not set");
-      Argument& argument = *arguments_[k];
+      const Argument& argument = *arguments_[k];
       if (!argument.buffer) {
-        launch.arguments.emplace_back(argument.bytes);
+        const auto copy = std::make_shared<std::vector<std::byte>>(argument.bytes);
+        launch.arguments.emplace_back(*copy);
+        kept.push_back(copy);
         continue;
       }
       const std::shared_ptr<FakeView> view = argument.buffer->lock();
       require_of_caller(view != nullptr, "an argument's buffer is gone");
       launch.arguments.push_back(view->at(view->whole()));
+      kept.push_back(view->storage);
       command.reads.push_back(view->touch(view->whole()));
       if (entry_.signature.parameters[k].access != Access::read)
         command.writes.push_back(command.reads.back());
     }
-    if (entry_.body) entry_.body(launch);
-    return command;
+    return {std::move(command), [body = entry_.body, launch, kept] {
+              if (body) body(launch);
+            }};
   }
 
  private:
@@ -198,7 +208,7 @@ class RecordingDevice::FakeProgram final : public Program {
     return std::make_unique<FakeKernel>(device_, device_.kernels_.at(name));
   }
   std::string binary() const override { return "a recorded program"; }
-  bool has_variables() const override { return device_.programs_have_variables; }
+  bool has_variables() const override { return device_.programs_have_variables || device_.counts_constants; }
   /// It knows nothing of types, so structs are compared by size alone.
   std::vector<uint64_t> evaluate(const std::string& /*name*/, size_t count) override {
     device_.count_call("ask about types");
@@ -212,7 +222,9 @@ class RecordingDevice::FakeProgram final : public Program {
 class RecordingDevice::FakeQueue final : public Queue {
  public:
   FakeQueue(RecordingDevice& device, bool timed)
-      : device_(device), id_(device.queues_made_++), timed_(timed) {}
+      : device_(device), id_(device.pending_.size()), timed_(timed) {
+    device.pending_.emplace_back();
+  }
 
   void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
     device_.count_call("launch");
@@ -221,7 +233,8 @@ class RecordingDevice::FakeQueue final : public Queue {
           size.local[0] == 0 || (size.local[axis] > 0 && size.global[axis] % size.local[axis] == 0);
       require_of_caller(size.global[axis] > 0 && divides, "a launch's sizes do not fit");
     }
-    add(dynamic_cast<FakeKernel&>(kernel).run(size), done);
+    auto [command, work] = dynamic_cast<FakeKernel&>(kernel).prepare(size);
+    add(std::move(command), done, std::move(work));
   }
 
   void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) override {
@@ -232,8 +245,10 @@ class RecordingDevice::FakeQueue final : public Queue {
         "a fill's pattern does not fit");
     const FakeView& view = plain_view_of(buffer);
     const std::span<std::byte> target = view.at(bytes);
-    for (size_t at = 0; at < target.size(); at += step) std::memcpy(&target[at], pattern.data(), step);
-    add({.kind = CommandKind::fill, .writes = {view.touch(bytes)}}, done);
+    add({.kind = CommandKind::fill, .writes = {view.touch(bytes)}}, done,
+        [target, kept = view.storage, copy = std::vector(pattern.begin(), pattern.end())] {
+          for (size_t at = 0; at < target.size(); at += copy.size()) std::ranges::copy(copy, &target[at]);
+        });
   }
 
   void copy(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) override {
@@ -243,6 +258,7 @@ class RecordingDevice::FakeQueue final : public Queue {
     require_of_caller(&source != &target || shape.rows < 2 || shape.from_pitch == shape.to_pitch,
                       "a copy within one buffer has two pitches");
     Command command{.kind = CommandKind::copy};
+    std::vector<std::pair<std::span<std::byte>, std::span<std::byte>>> rows;
     for (size_t row = 0; row < shape.rows; ++row) {
       const size_t read_at = shape.from_offset + row * shape.from_pitch;
       const size_t write_at = shape.to_offset + row * shape.to_pitch;
@@ -251,33 +267,44 @@ class RecordingDevice::FakeQueue final : public Queue {
       command.reads.push_back(source.touch(read));
       command.writes.push_back(target.touch(written));
       require_of_caller(!command.reads.back().overlaps(command.writes.back()), "a copy overlaps itself");
-      std::ranges::copy(source.at(read), target.at(written).begin());
+      rows.emplace_back(source.at(read), target.at(written));
     }
-    add(std::move(command), done);
+    add(std::move(command), done, [rows, kept = std::pair(source.storage, target.storage)] {
+      for (const auto& [read, written] : rows) std::ranges::copy(read, written.begin());
+    });
   }
 
   void write(Buffer& buffer, Range bytes, size_t unit,
              FunctionRef<void(size_t, std::span<std::byte>)> produce, Token* done) override {
     device_.count_call("write");
     const FakeView& view = view_of(buffer);
-    in_chunks(view, bytes, unit, produce);
+    const std::span<std::byte> target = view.at(bytes);
+    std::vector<std::byte> staged(bytes.size(), std::byte{0xcd});
+    in_chunks(view, bytes, unit, staged, produce);
     ++device_.counts.uploads;
     device_.counts.bytes_uploaded += bytes.size();
-    add({.kind = CommandKind::write, .writes = {view.touch(bytes)}}, done);
+    add({.kind = CommandKind::write, .writes = {view.touch(bytes)}}, done,
+        [target, kept = view.storage, staged = std::move(staged)] {
+          std::ranges::copy(staged, target.begin());
+        });
   }
 
   void read(Buffer& buffer, Range bytes, size_t unit,
             FunctionRef<void(size_t, std::span<const std::byte>)> consume, Token* done) override {
     device_.count_call("read");
     const FakeView& view = view_of(buffer);
-    in_chunks(view, bytes, unit, consume);
+    if (!bytes.empty()) run_all();
+    in_chunks(view, bytes, unit, view.at(bytes), consume);
     ++device_.counts.downloads;
     device_.counts.bytes_downloaded += bytes.size();
     add({.kind = CommandKind::read, .reads = {view.touch(bytes)}}, done);
+    if (!bytes.empty()) run_all();
   }
 
   void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
     device_.count_call("read and finish");
+    meanwhile();
+    run_all();
     Command command{.kind = CommandKind::read};
     for (const Download& each : downloads) {
       const FakeView& view = plain_view_of(*each.from);
@@ -289,7 +316,6 @@ class RecordingDevice::FakeQueue final : public Queue {
     }
     ++device_.counts.downloads;
     add(std::move(command), nullptr);
-    meanwhile();
   }
 
   void map(Buffer& shared) override { set_mapped(shared, CommandKind::map); }
@@ -303,7 +329,11 @@ class RecordingDevice::FakeQueue final : public Queue {
   }
   void wait(const Token& token) override {
     device_.count_call("wait");
-    add({.kind = CommandKind::wait, .awaited = dynamic_cast<FakeEvent&>(*token).command()}, nullptr);
+    const auto& event = dynamic_cast<FakeEvent&>(*token);
+    add({.kind = CommandKind::wait, .awaited = event.command()}, nullptr,
+        [&device = device_, queue = event.queue(), command = event.command()] {
+          device.run_through(queue, command);
+        });
   }
   void flush() override {
     device_.count_call("flush");
@@ -312,6 +342,7 @@ class RecordingDevice::FakeQueue final : public Queue {
   void finish() override {
     device_.count_call("finish");
     add({.kind = CommandKind::finish}, nullptr);
+    run_all();
   }
 
  private:
@@ -320,18 +351,20 @@ class RecordingDevice::FakeQueue final : public Queue {
     return view_of(buffer);
   }
 
-  void add(Command command, Token* done) {
+  void run_all() { device_.run_through(id_, device_.log.size()); }
+
+  void add(Command command, Token* done, std::function<void()> work = {}) {
+    device_.pending_[id_].push_back({device_.log.size(), std::move(work)});
     command.queue = id_;
     command.made_event = done != nullptr;
     if (done != nullptr) *done = std::make_shared<FakeEvent>(device_, id_, device_.log.size(), timed_);
     device_.log.push_back(std::move(command));
   }
 
-  void in_chunks(const FakeView& view, Range bytes, size_t unit,
+  void in_chunks(const FakeView& view, Range bytes, size_t unit, std::span<std::byte> all,
                  FunctionRef<void(size_t, std::span<std::byte>)> visit) const {
     const bool is_image = view.storage->is_image;
     require_of_caller(!is_image || bytes == view.whole(), "part of an image is moved");
-    const std::span<std::byte> all = view.at(bytes);
     const size_t step = is_image ? all.size() : std::max<size_t>(device_.chunk_bytes / unit, 1) * unit;
     for (size_t at = 0; at < all.size(); at += step)
       visit(at, all.subspan(at, std::min(step, all.size() - at)));
@@ -343,6 +376,7 @@ class RecordingDevice::FakeQueue final : public Queue {
     require_of_caller(view.storage->is_shared && !view.is_part, "a buffer that is not shared is mapped");
     view.storage->is_mapped = kind == CommandKind::map;
     add({.kind = kind, .writes = {view.touch(view.whole())}}, nullptr);
+    if (kind == CommandKind::map) run_all();
   }
 
   RecordingDevice& device_;
@@ -385,6 +419,18 @@ void RecordingDevice::count_call(std::string_view name) {
   if (++counts.calls != failing_call) return;
   throw Error(Fault::driver,
               {.message = fmt::format("call {}, to {}, failed as planned", counts.calls, name)});
+}
+
+bool RecordingDevice::has_run(size_t queue, size_t command) const {
+  return pending_[queue].empty() || pending_[queue].front().command > command;
+}
+
+void RecordingDevice::run_through(size_t queue, size_t command) {
+  while (!has_run(queue, command)) {
+    const Pending next = std::move(pending_[queue].front());
+    pending_[queue].pop_front();
+    if (next.work) next.work();
+  }
 }
 
 std::unique_ptr<Queue> RecordingDevice::make_queue(bool timed) {
@@ -433,12 +479,14 @@ std::unique_ptr<Sampler> RecordingDevice::make_sampler(const SamplerMode& /*mode
 }
 
 BuildOutcome RecordingDevice::build(ProgramForm form, std::string_view /*bytes*/,
-                                    const std::string& /*options*/) {
+                                    const std::string& options) {
   count_call("build");
   const bool is_binary = form == ProgramForm::binary;
   ++(is_binary ? counts.binary_builds : counts.source_builds);
   BuildOutcome outcome{.log = is_binary ? "" : build_log};
-  if (is_binary ? takes_binaries : !builds_fail) outcome.program = std::make_unique<FakeProgram>(*this);
+  const bool is_too_old = programs_have_variables && options.find("-cl-std=CL1.2") != std::string::npos;
+  if (is_binary ? takes_binaries : !builds_fail && !is_too_old)
+    outcome.program = std::make_unique<FakeProgram>(*this);
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -16,9 +17,10 @@
 
 namespace clpipe::core {
 
-/// A Device with no driver. It holds real bytes, does each command at once, and logs what it was asked.
-/// What OpenCL forbids, such as a range outside its buffer or a command on a mapped one, is a
-/// std::logic_error. One thread at a time may use it; separate ones share nothing.
+/// A Device with no driver. It holds real bytes, and logs what it was asked. It is as lazy as OpenCL allows:
+/// a command runs only once the host waits for it, or for a command that must come after it. What OpenCL
+/// forbids, such as a range outside its buffer or a command on a mapped one, is a std::logic_error. One
+/// thread at a time may use it; separate ones share nothing.
 class RecordingDevice final : public Device {
  public:
   /// Bytes of a whole buffer, even where the command named a part of it. Buffers count from 0, as they are
@@ -61,9 +63,7 @@ class RecordingDevice final : public Device {
 
     /// The host goes on only once this command and those before it in its queue are over. A `host_wait` does
     /// that for the command that it awaits.
-    bool blocks_host() const {
-      return kind == Kind::write || kind == Kind::read || kind == Kind::map || kind == Kind::finish;
-    }
+    bool blocks_host() const { return kind == Kind::read || kind == Kind::map || kind == Kind::finish; }
   };
 
   /// What a kernel's body gets. It is called once for the whole range.
@@ -115,6 +115,8 @@ class RecordingDevice final : public Device {
   bool builds_fail = false;
   bool takes_binaries = true;
   bool programs_have_variables = false;
+  /// Programs with no variables claim to have some, as they do where `__constant` data is counted.
+  bool counts_constants = false;
   /// Transfers meet their callback in chunks of about this size.
   size_t chunk_bytes = size_t{1} << 16;
   /// The call that brings `counts.calls` to this throws an Error with Fault::driver, and does nothing. 0 is
@@ -140,16 +142,25 @@ class RecordingDevice final : public Device {
     Signature signature;
     Body body;
   };
+  /// A command that has not run. `command` is its place in the log.
+  struct Pending {
+    size_t command = 0;
+    std::function<void()> work;
+  };
   class FakeEvent;
   class FakeKernel;
   class FakeProgram;
   class FakeQueue;
 
   void count_call(std::string_view name);
+  bool has_run(size_t queue, size_t command) const;
+  /// Runs a queue's commands up to and including that one.
+  void run_through(size_t queue, size_t command);
 
   std::map<std::string, Entry> kernels_;
   size_t buffers_made_ = 0;
-  size_t queues_made_ = 0;
+  /// By queue.
+  std::vector<std::deque<Pending>> pending_;
 };
 
 }  // namespace clpipe::core
