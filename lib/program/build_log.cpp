@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "program/c_text.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -86,11 +87,15 @@ Location place_behind_link(const GatheredSource& source, const LogEntry& entry) 
 /// own for the text.
 LogTarget target_of(const GatheredSource& source, const LogEntry& entry) {
   if (source.renumbers_lines && entry.file != "<kernel>" && entry.file != "<clpipe>") return {};
+  // Intel's compiler repeats the name as `#line` spelt it, with its escapes.
+  const auto names = [&](const SourceUnit& unit) {
+    return entry.file == unit.name() || '"' + entry.file + '"' == c_string_literal(unit.name());
+  };
   for (const GatheredSource::Piece& piece : source.pieces) {
-    if (entry.file == piece.unit.name()) return {piece.unit.place(entry.line, entry.column)};
+    if (names(piece.unit)) return {piece.unit.place(entry.line, entry.column)};
   }
   for (const GatheredSource::Header& header : source.headers) {
-    if (entry.file == header.unit.name()) return {header.unit.place(entry.line, entry.column)};
+    if (names(header.unit)) return {header.unit.place(entry.line, entry.column)};
     if (entry.file.ends_with(header.copy_name)) return {header.unit.place(entry.line - 1, entry.column)};
   }
   if (Location linked = place_behind_link(source, entry); linked.file) return {std::move(linked)};

@@ -34,14 +34,25 @@ bool can_be_cached(const Device& device, const ProgramSource& source) {
   return source.gathered().is_complete && !source.mentions("__DATE__") && !source.mentions("__TIME__");
 }
 
+bool seems_to_have_variables(const GatheredSource& source) {
+  const auto declares = [](const auto& part) { return declares_lasting_variable(part.unit.code()); };
+  return std::ranges::any_of(source.pieces, declares) || std::ranges::any_of(source.headers, declares);
+}
+
 /// Some drivers compile OpenCL C 2 though they do not claim to, and cannot be asked about its variables.
 /// PoCL 3.1 also gives the same ones to every program that has the same text.
 bool has_unreported_variables(const DeviceInfo& device, const GatheredSource& source) {
   const bool asks_for_them = source.options.find("-cl-std=CL2") != std::string::npos ||
                              source.options.find("-cl-std=CLC++") != std::string::npos;
-  if (!asks_for_them || has_program_variables(device)) return false;
-  const auto declares = [](const auto& part) { return declares_lasting_variable(part.unit.code()); };
-  return std::ranges::any_of(source.pieces, declares) || std::ranges::any_of(source.headers, declares);
+  return asks_for_them && !has_program_variables(device) && seems_to_have_variables(source);
+}
+
+/// Intel's CPU runtime counts `__constant` data as variables. OpenCL C 1.2 allows no other kind, so a source
+/// that builds as 1.2 has none, even behind a macro.
+bool has_only_constants(Device& device, const GatheredSource& source) {
+  constexpr std::string_view only_as_1_2 = "\n#if __OPENCL_C_VERSION__ != 120\n#error\n#endif\n";
+  return !seems_to_have_variables(source) &&
+         compile_source(device, source, only_as_1_2, " -cl-std=CL1.2").program;
 }
 
 std::string cache_key(const Device& device, const GatheredSource& source) {
@@ -135,7 +146,7 @@ ProgramRecord CompiledProgram::compile(Device& device) {
     keeps_state_ = module.has_variables;
     return {.signatures = std::move(module.signatures)};
   }
-  keeps_state_ = must_be_unique || program_->has_variables();
+  keeps_state_ = must_be_unique || (program_->has_variables() && !has_only_constants(device, source));
   ProgramRecord record{program_->signatures(), std::move(outcome.log)};
   probe_.resolve(record.signatures);
   return record;

@@ -104,6 +104,13 @@ TEST_CASE("some programs are never cached") {
   CHECK(given.compiles());
 }
 
+TEST_CASE("a program is cached though the driver counts its constants as variables") {
+  CacheFixture given;
+  given.device.counts_constants = true;
+  CHECK(given.compiles());
+  CHECK(!given.compiles());
+}
+
 TEST_CASE("a large program gets a slow binary only when it comes back") {
   CacheFixture given;
   given.device.compiler_settings.binaries_are_slow = true;
