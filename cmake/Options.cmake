@@ -1,4 +1,5 @@
 option(CLPIPE_WERROR "Treat compiler warnings as errors" OFF)
+option(CLPIPE_PRECOMPILE "Precompile the system headers that most files include" OFF)
 option(CLPIPE_INSTALL "Build and install the shared library, manual and completions" ${PROJECT_IS_TOP_LEVEL})
 
 # Gives one of clpipe's own targets its flags. None of them reaches a project that links to it.
@@ -11,6 +12,14 @@ function(clpipe_own_target target)
   # GCC raises these on correct code: in inlined std::string calls, and in any source that a unity file includes.
   target_compile_options(${target} PRIVATE
                          "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-Wno-restrict;-Wno-subobject-linkage>")
+endfunction()
+
+# Under CLPIPE_PRECOMPILE, precompiles the usual system headers for a target, and any that are named after it.
+function(clpipe_precompile target)
+  if(CLPIPE_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <filesystem> <memory> <optional> <set> <span>
+                              <string> <variant> <vector> <fmt/core.h> ${ARGN})
+  endif()
 endfunction()
 
 # Adds the sources of one folder. A unity build compiles each folder as one file.

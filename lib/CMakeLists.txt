@@ -5,6 +5,7 @@ set(layers base data formats expr yaml pipeline device memory expand program bin
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)
 clpipe_own_target(clpipe_library)
+clpipe_precompile(clpipe_library)
 set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe
                       POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 foreach(layer IN LISTS layers)

@@ -1,6 +1,7 @@
 add_executable(clpipe)
 add_executable(clpipe::cli ALIAS clpipe)
 clpipe_own_target(clpipe)
+clpipe_precompile(clpipe)
 clpipe_add_folder(clpipe .)
 target_link_libraries(clpipe PRIVATE clpipe_library clpipe_internals CLI11::CLI11)
 set_target_properties(clpipe PROPERTIES EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

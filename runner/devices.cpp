@@ -3,6 +3,7 @@
 #include "backends/backends.hpp"
 #include "report/console.hpp"
 
+#include "base/diagnostic.hpp"
 #include "base/log.hpp"
 #include "command.hpp"
 #include "device/choose.hpp"
@@ -17,6 +18,8 @@ class DevicesCommand : public Command {
 
   ExitStatus run(Console& console) override {
     const std::vector<DeviceInfo> devices = list_devices();
+    for (const std::string& problem : driver_problems())
+      console.terminal().diagnostic(Diagnostic{Severity::warning, {}, problem}.render());
     const size_t chosen = choose_devices(devices, "").front();
     if (json_) {
       console.terminal().verbatim(devices_json(devices, chosen));

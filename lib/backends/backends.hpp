@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,5 +20,12 @@ std::unique_ptr<Device> open_device(const DeviceInfo& device);
 
 /// Opens the one device that a `--device` value means.
 std::unique_ptr<Device> open_chosen_device(std::string_view choice);
+
+/// A sentence for each installed driver that gives no device because something is wrong with it.
+std::vector<std::string> driver_problems();
+/// Only those of the drivers whose library cannot be loaded. This starts no driver.
+std::vector<std::string> driver_load_problems();
+/// A fault of this machine that is known to make a driver abort, if there is one. This starts no driver.
+std::optional<std::string> driver_abort_cause();
 
 }  // namespace clpipe::core

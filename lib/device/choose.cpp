@@ -47,15 +47,21 @@ std::vector<size_t> devices_meant(const std::vector<DeviceInfo>& devices, const 
   std::vector<std::string> words = {"gpu", "cpu", "all"};
   std::vector<std::string> listed;
   for (const DeviceInfo& device : devices) {
-    listed.push_back(fmt::format("{}: {} ({})", device.index, device.name, device.platform));
+    listed.push_back(fmt::format("{}: {} ({}){}", device.index, device.name, device.platform,
+                                 device.problem ? ", unusable: " + *device.problem : ""));
     std::string names = lower_case(fmt::format("{} {} {}", device.name, device.platform, device.version));
     std::ranges::replace(names, '-', ' ');
     for (const std::string_view word : split(names, ' ')) words.emplace_back(word);
   }
-  const std::string word = lower_case(spec);
+  const std::string word = lower_case(trim(spec));
+  const std::vector<std::string> notes = {"the devices are:\n" + join(listed, "\n")};
+  if (const std::vector<size_t> unusable = devices_meant(devices, word); !unusable.empty()) {
+    const DeviceInfo& first = devices[unusable.front()];
+    fail_run({}, fmt::format("device '{}' cannot be used: {}", first.name, first.problem.value_or("")),
+             notes);
+  }
   const bool is_known = word.size() < 3 || std::ranges::find(words, word) != words.end();
-  fail_run({}, fmt::format("no device matches '{}'{}", spec, is_known ? "" : suggestion(word, words)),
-           {"the devices are:\n" + join(listed, "\n")});
+  fail_run({}, fmt::format("no device matches '{}'{}", spec, is_known ? "" : suggestion(word, words)), notes);
 }
 
 }  // namespace
@@ -63,16 +69,18 @@ std::vector<size_t> devices_meant(const std::vector<DeviceInfo>& devices, const 
 std::vector<size_t> choose_devices(const std::vector<DeviceInfo>& devices, std::string_view spec,
                                    size_t local_rank) {
   const std::string word = lower_case(trim(spec));
-  std::vector<size_t> found = devices_meant(devices, word);
+  std::vector<DeviceInfo> usable = devices;
+  std::erase_if(usable, [](const DeviceInfo& each) { return each.problem.has_value(); });
+  std::vector<size_t> found = devices_meant(usable, word);
   if (found.empty()) no_such_device(devices, spec);
   if (word != "all") {
-    const DeviceInfo& first = devices[found.front()];
+    const DeviceInfo& first = usable[found.front()];
     std::erase_if(found, [&](size_t k) {
-      return devices[k].name != first.name || devices[k].platform != first.platform;
+      return usable[k].name != first.name || usable[k].platform != first.platform;
     });
     found = {found[local_rank % found.size()]};
   }
-  for (size_t& k : found) k = devices[k].index;
+  for (size_t& k : found) k = usable[k].index;
   return found;
 }
 

@@ -10,7 +10,8 @@ namespace clpipe::core {
 
 /// The indices of the devices that `spec` means: an index, `gpu`, `cpu`, part of a name, `all`, or empty
 /// for the first GPU, else the first device. Only `all` gives more than one. Where several devices are alike
-/// and `spec` fits them all, `local_rank` picks among them in turn. No match is a run error that lists them.
+/// and `spec` fits them all, `local_rank` picks among them in turn. A device that has a problem is never
+/// chosen. No match is a run error that lists the devices.
 std::vector<size_t> choose_devices(const std::vector<DeviceInfo>& devices, std::string_view spec,
                                    size_t local_rank = 0);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -18,6 +19,8 @@ struct DeviceInfo {
   std::string driver;
   bool is_gpu = false;
   bool is_cpu = false;
+  /// Why the device cannot be used. The facts below are then unknown.
+  std::optional<std::string> problem;
 
   uint64_t compute_units = 1;
   uint64_t max_work_group_size = 1;

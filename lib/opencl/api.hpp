@@ -25,9 +25,11 @@ inline std::string tidy_name(std::string text) {
 }
 
 template <class Value>
-Value device_value(const cl::Device& device, cl_device_info query) {
+Value device_value(cl_device_id id, cl_device_info query) {
   Value value{};
-  check_status(device.getInfo(query, &value), "clGetDeviceInfo");
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles.
+  check_status(clGetDeviceInfo(id, query, sizeof value, static_cast<void*>(&value), nullptr),
+               "clGetDeviceInfo");
   return value;
 }
 

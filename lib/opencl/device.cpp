@@ -1,14 +1,17 @@
+#include <fmt/core.h>
+
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "base/log.hpp"
-
 #include "base/diagnostic.hpp"
+#include "base/log.hpp"
 #include "opencl/devices.hpp"
 #include "opencl/discovery.hpp"
+#include "opencl/driver_checks.hpp"
 #include "opencl/images.hpp"
 #include "opencl/program.hpp"
 #include "opencl/queue.hpp"
@@ -19,7 +22,7 @@ namespace {
 cl::Context make_context(const cl::Device& device) {
   const cl_context_properties properties[] = {
       CL_CONTEXT_PLATFORM,
-      reinterpret_cast<cl_context_properties>(device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM)), 0};
+      reinterpret_cast<cl_context_properties>(device_value<cl_platform_id>(device(), CL_DEVICE_PLATFORM)), 0};
   cl_int status = CL_SUCCESS;
   cl::Context context(device, properties, nullptr, nullptr, &status);
   check_status(status, "clCreateContext");
@@ -28,13 +31,13 @@ cl::Context make_context(const cl::Device& device) {
 
 class ClDevice final : public Device {
  public:
-  ClDevice(size_t index, Pinning pinning)
-      : device_(find_device(index)),
-        info_(describe_device(device_, index)),
-        compiler_(describe_compiler(device_, info_)),
+  ClDevice(cl_device_id id, DeviceInfo info, Pinning pinning)
+      : device_(id, true),
+        info_(std::move(info)),
+        compiler_(describe_compiler(id, info_)),
         context_(make_context(device_)) {
     if (info_.is_gpu || pinning == Pinning::always) pinned_ = std::make_unique<PinnedPool>(context_);
-    log_detail("opened device {}: {} ({}, driver {})", index, info_.name, info_.platform, info_.driver);
+    log_detail("opened device {}: {} ({}, driver {})", info_.index, info_.name, info_.platform, info_.driver);
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -86,6 +89,10 @@ class ClDevice final : public Device {
   }
 
   BuildOutcome build(ProgramForm form, std::string_view bytes, const std::string& options) override {
+    // PoCL ends the process if its cache fills up during a compile, so this cannot wait for a failure.
+    if (form != ProgramForm::binary && info_.platform == pocl_platform) {
+      if (const std::optional<std::string> problem = pocl_cache_problem()) fail_run({}, *problem);
+    }
     return build_opencl_program(context_, device_, info_, form, bytes, options);
   }
 
@@ -111,7 +118,10 @@ class ClDevice final : public Device {
 }  // namespace
 
 std::unique_ptr<Device> open_opencl_device(size_t index, Pinning pinning) {
-  return std::make_unique<ClDevice>(index, pinning);
+  cl_device_id id = find_device(index);
+  DeviceInfo info = describe_device(id, index);
+  if (info.problem) fail_run({}, fmt::format("device '{}' cannot be used: {}", info.name, *info.problem));
+  return std::make_unique<ClDevice>(id, std::move(info), pinning);
 }
 
 }  // namespace clpipe::core

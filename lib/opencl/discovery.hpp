@@ -7,8 +7,9 @@
 
 namespace clpipe::core {
 
-cl::Device find_device(size_t index);
-DeviceInfo describe_device(const cl::Device& device, size_t index);
-CompilerInfo describe_compiler(const cl::Device& device, const DeviceInfo& info);
+cl_device_id find_device(size_t index);
+/// A device that is too old, is unavailable or fails a query gets a `problem`; nothing is thrown.
+DeviceInfo describe_device(cl_device_id id, size_t index);
+CompilerInfo describe_compiler(cl_device_id id, const DeviceInfo& info);
 
 }  // namespace clpipe::core

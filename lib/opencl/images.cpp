@@ -59,7 +59,8 @@ std::array<size_t, 3> image_extents(const cl::Device& device, const Shape& shape
   std::array<size_t, 3> extents{1, 1, 1};
   for (size_t axis = 0; axis < shape.rank; ++axis) {
     extents[axis] = shape[shape.rank - 1 - axis];
-    const auto limit = device_value<size_t>(device, shape.rank == 3 ? solid_limits[axis] : flat_limits[axis]);
+    const auto limit =
+        device_value<size_t>(device(), shape.rank == 3 ? solid_limits[axis] : flat_limits[axis]);
     if (extents[axis] == 0 || extents[axis] > limit) {
       fail_run({}, fmt::format("the {} of a {}D image on this device is from 1 to {}, not {}",
                                axis_names[axis], shape.rank, limit, extents[axis]));

@@ -153,7 +153,7 @@ class ClProgram final : public Program {
     check_status(queue.enqueueNDRangeKernel(kernel, cl::NDRange(), cl::NDRange(1), cl::NDRange(1)),
                  "clEnqueueNDRangeKernel");
     check_status(queue.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, values.data()), "clEnqueueReadBuffer");
-    const bool is_little = device_value<cl_bool>(device_, CL_DEVICE_ENDIAN_LITTLE) != 0;
+    const bool is_little = device_value<cl_bool>(device_(), CL_DEVICE_ENDIAN_LITTLE) != 0;
     if (is_little != (std::endian::native == std::endian::little)) {
       for (uint64_t& value : values) value = __builtin_bswap64(value);
     }
@@ -182,7 +182,7 @@ cl_program create_from_spirv(const cl::Context& context, const cl::Device& devic
                              cl_int* status) {
   using Create = cl_program(CL_API_CALL*)(cl_context, const void*, size_t, cl_int*);
   void* address = clGetExtensionFunctionAddressForPlatform(
-      device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM), "clCreateProgramWithILKHR");
+      device_value<cl_platform_id>(device(), CL_DEVICE_PLATFORM), "clCreateProgramWithILKHR");
   if (address == nullptr) address = dlsym(RTLD_DEFAULT, "clCreateProgramWithIL");
   if (address == nullptr) fail_run({}, "the OpenCL loader is too old for SPIR-V; update ocl-icd-libopencl1");
   return reinterpret_cast<Create>(address)(context(), bytes.data(), bytes.size(), status);

@@ -1,13 +1,12 @@
 #include "opencl/queue.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
+#include "base/log.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -45,7 +44,7 @@ class ClQueue final : public Queue {
     try {
       finish_at(nullptr);
     } catch (const std::exception& error) {
-      spdlog::debug("closing a queue: {}", error.what());
+      log_detail("closing a queue: {}", error.what());
     }
   }
 

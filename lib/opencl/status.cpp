@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "opencl/driver_checks.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -104,7 +105,12 @@ std::vector<std::string> likely_causes(int status, std::string_view call) {
   }
   if (status == nvidia_illegal_access || symbol == "CL_OUT_OF_RESOURCES" ||
       symbol == "CL_INVALID_COMMAND_QUEUE" || symbol == "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST") {
-    return {"an earlier kernel may have reached outside its memory; --sanitize runs one step at a time"};
+    std::vector<std::string> causes;
+    // PoCL compiles again at a launch, and fails the command if it cannot store the result.
+    if (std::optional<std::string> problem = pocl_cache_problem()) causes.push_back(std::move(*problem));
+    causes.emplace_back(
+        "an earlier kernel may have reached outside its memory; --sanitize runs one step at a time");
+    return causes;
   }
   return {};
 }

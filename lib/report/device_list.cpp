@@ -10,6 +10,11 @@ namespace clpipe::core {
 std::string devices_text(const std::vector<DeviceInfo>& devices, size_t chosen, bool with_extensions) {
   std::string text;
   for (const DeviceInfo& device : devices) {
+    if (device.problem) {
+      text += fmt::format("{}: {} (unusable)\n   {}: {}\n", device.index, device.name, device.platform,
+                          *device.problem);
+      continue;
+    }
     const char* other = device.is_cpu ? "cpu" : "other";
     text += fmt::format("{}: {} ({}{})\n", device.index, device.name, device.is_gpu ? "gpu" : other,
                         device.index == chosen ? ", default" : "");

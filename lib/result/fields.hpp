@@ -195,6 +195,7 @@ void fields(auto& visit, DeviceInfo& device) {
   visit("driver", device.driver);
   visit("is_gpu", device.is_gpu);
   visit("is_cpu", device.is_cpu);
+  visit("problem", device.problem);
   visit("compute_units", device.compute_units);
   visit("max_work_group_size", device.max_work_group_size);
   visit("max_work_item_sizes", device.max_work_item_sizes);

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/backends.hpp"
 #include "base/clock.hpp"
 #include "base/text.hpp"
 
@@ -42,6 +43,7 @@ std::vector<std::string> likely_causes(const Loss& loss, bool has_launched) {
   if (loss.cause == Loss::Cause::timeout)
     return {loss.is_own_limit ? "the limit is the pipeline's timeout" : "the limit is --timeout"};
   if (loss.signal == SIGKILL) return {"the system sends SIGKILL when memory runs out"};
+  if (const auto cause = loss.signal == SIGABRT ? driver_abort_cause() : std::nullopt) return {*cause};
   if (loss.cause != Loss::Cause::crash || !has_launched) return {};
   return {
       "the usual cause is a kernel, this or an earlier one, that reads or writes outside its buffers; "

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/backends.hpp"
 #include "base/log.hpp"
 #include "device/choose.hpp"
 #include "result/verdict.hpp"
@@ -86,7 +87,10 @@ std::vector<Target> SuiteRun::find_targets(bool is_listing) {
   try {
     devices = devices_of(pool_);
     chosen = choose_devices(devices, options_.device, local_rank());
-  } catch (const Error& error) {
+  } catch (Error& error) {
+    if (!devices.empty()) {
+      for (std::string& problem : driver_load_problems()) error.add_note(std::move(problem));
+    }
     if (is_listing && !devices.empty()) throw;
     if (cancelled_) return {Target()};
     return {{.absence = error.diagnostic(), .is_optional = is_listing}};
