@@ -204,6 +204,7 @@ TEST_CASE("errors and warnings point into the user's files") {
   const Diagnostic lost = open.failure_of(spec_of_file(scratch.write("c.cl", "\n#include \"lost.h\"\n")));
   CHECK(place_of(lost) + lost.message == "c.cl:2:10cannot find 'lost.h'; add its folder to `include_dirs`");
 
+  if (open.is_rusticl()) SKIP_TEST("rusticl gives no warnings");
   open.build(
       spec_of_file(scratch.write("w.cl", "kernel void put(global int* out) {\n#warning mind the gap\n}"),
                    {{"M_PI", "3"}}));
@@ -211,12 +212,17 @@ TEST_CASE("errors and warnings point into the user's files") {
   CHECK(place_of(open.warnings.sorted()[0]) == "w.cl:2:2");
 }
 
-TEST_CASE("options that the compiler refuses, and a function that is never defined, are input errors") {
+TEST_CASE("options that the compiler refuses are an input error") {
   OpenDevice open;
+  if (open.is_rusticl()) SKIP_TEST("rusticl does not say that it refuses the options");
   ProgramSpec spec = spec_of_text(put_value, {{"VALUE", "1"}});
   spec.options = "-cl-no-such-option";
   CHECK(open.failure_of(spec).render().find("-cl-no-such-option") != std::string::npos);
-  if (open.device->info().platform == "Oclgrind") return;
+}
+
+TEST_CASE("a function that is never defined is an input error") {
+  OpenDevice open;
+  if (open.device->info().platform == "Oclgrind") SKIP_TEST("Oclgrind builds such a program");
   CHECK(open.failure_of(spec_of_text("int never(int);\n" + put_value, {{"VALUE", "never(1)"}}))
             .render()
             .find("never") != std::string::npos);
@@ -281,7 +287,7 @@ TEST_CASE("a cached program runs, with its types and warnings, and is not compil
     Diagnostics warnings;
     const auto [program, compiled] = ProgramLibrary(*open.device, true).get(spec, warnings);
     CHECK(compiled == is_cold);
-    CHECK(warnings.sorted().size() == 1);
+    CHECK((warnings.sorted().size() == 1 || open.is_rusticl()));
     CHECK(resolved(program->signatures().at(0).parameters.at(0)) == "__global whole* out: int 4");
     CHECK(open.result_of(*program) == 6);
   }
@@ -307,7 +313,7 @@ TEST_CASE("a SPIR-V module runs where the device takes it") {
   const ProgramSpec spec = spec_of_file("tests/opencl/data/module.spv");
   if (!open.device->info().takes_spirv) {
     CHECK(error_of([&] { open.build(spec); }).find("does not take SPIR-V") != std::string::npos);
-    return;
+    SKIP_TEST("the device does not take SPIR-V");
   }
   for (const bool is_cold : {true, false}) {
     const auto [program, compiled] = ProgramLibrary(*open.device, true).get(spec, open.warnings);
@@ -320,10 +326,17 @@ TEST_CASE("program-scope variables start afresh for each user of the program") {
   OpenDevice open;
   const DeviceInfo& info = open.device->info();
   const bool claims_them = info.extensions.contains("__opencl_c_program_scope_global_variables");
-  if (info.c_version != 200 && !claims_them && !info.driver.starts_with("3.1")) return;
+  if (info.c_version != 200 && !claims_them && !info.driver.starts_with("3.1"))
+    SKIP_TEST("the device has no program-scope variables");
   const Scratch scratch;
   setenv("CLPIPE_CACHE_DIR", scratch.path().c_str(), 1);
-  ProgramSpec spec = spec_of_text("global int calls = 10;\n" + put_value, {{"VALUE", "++calls"}});
+  const bool is_behind_macro = GENERATE(false, true);
+  if (is_behind_macro && info.c_version != 200 && !claims_them)
+    SKIP_TEST("the driver does not report its variables");
+  const std::string declaration = is_behind_macro
+                                      ? "#define COUNTER(name) global int name = 10\nCOUNTER(calls);\n"
+                                      : "global int calls = 10;\n";
+  ProgramSpec spec = spec_of_text(declaration + put_value, {{"VALUE", "++calls"}});
   spec.options = claims_them ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
   ProgramLibrary library(*open.device, true);
   for (int user = 0; user < 2; ++user) {

@@ -17,6 +17,10 @@ namespace clpipe::core {
 struct OpenDevice {
   explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open_chosen_device(pinning)) {}
 
+  /// Mesa 22's compiler gives no warnings for a program that builds, and no status of its own for bad
+  /// options.
+  bool is_rusticl() const { return device->info().platform == "rusticl"; }
+
   std::shared_ptr<BuiltProgram> build(const ProgramSpec& spec) { return library.get(spec, warnings).program; }
 
   Diagnostic failure_of(const ProgramSpec& spec) {

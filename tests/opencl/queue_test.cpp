@@ -51,6 +51,7 @@ TEST_CASE("transfers meet their callback in whole units, in order, pinned or not
   };
   open.queue->write(*buffer, {8, size + 8}, unit, produce, &done);
   CHECK(next == size);
+  done->wait();
   CHECK(done->times().start <= done->times().end);
   next = 0;
   const auto consume = [&](size_t at, std::span<const std::byte> chunk) {
@@ -139,11 +140,27 @@ TEST_CASE("a queue that waits sees what the other one wrote") {
   CHECK(open.get(*buffer, 1) == std::vector{20000});
 }
 
+TEST_CASE("finishing a queue, or closing it, waits for commands that were flushed before") {
+  OpenDevice open;
+  const auto program = open.build(
+      spec_of_text("kernel void slow(global volatile int* a) { for (int k = 0; k < 20000; ++k) ++*a; }"));
+  const auto kernel = program->make_kernel(program->signatures().at(0));
+  const auto buffer = open.buffer_of({0});
+  open.queue->finish();
+  kernel->set_buffer(0, buffer.get());
+  auto other = open.device->make_queue(false);
+  for (int launch = 0; launch < 5; ++launch) other->launch(*kernel, {}, nullptr);
+  other->flush();
+  SECTION("finishing") { other->finish(); }
+  SECTION("closing") { other.reset(); }
+  CHECK(open.get(*buffer, 1) == std::vector{100000});
+}
+
 TEST_CASE("a shared buffer is the host's own memory, and lets go of it in the end") {
   std::weak_ptr<std::byte> watched;
   {
     OpenDevice open;
-    if (!open.device->info().shares_host_memory) return;
+    if (!open.device->info().shares_host_memory) SKIP_TEST("the device has memory of its own");
     const Bump bump(open);
     constexpr size_t size = 8192;
     std::shared_ptr<std::byte> memory(static_cast<std::byte*>(std::aligned_alloc(4096, size)), std::free);
@@ -167,7 +184,7 @@ TEST_CASE("a shared buffer is the host's own memory, and lets go of it in the en
 
 TEST_CASE("images keep their pixels, and one that the device lacks is refused by name") {
   const OpenDevice open;
-  if (!open.device->info().images) return;
+  if (!open.device->info().images) SKIP_TEST("the device has no images");
   for (const Shape& shape : {Shape{24}, Shape{4, 6}, Shape{2, 3, 4}}) {
     const auto image = open.device->make_image({Type(Scalar::u8, 4), shape, ImageValues::normalized});
     open.put(*image, counting(24));
