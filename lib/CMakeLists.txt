@@ -1,5 +1,5 @@
 # A folder may include only the folders listed before it.
-set(layers base data formats expr yaml pipeline device memory expand program bind schedule result verify offload
+set(layers base data formats expr yaml pipeline device memory expand source program bind schedule result verify offload
            execute report opencl backends process suite tools api)
 
 add_library(clpipe_library STATIC)

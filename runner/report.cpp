@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "display.hpp"
-#include "report/bench.hpp"
+#include "report/rankings.hpp"
 #include "report/report_files.hpp"
 #include "result/json.hpp"
 #include "result/verdict.hpp"

@@ -1,12 +1,21 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
 #include <clpipe/kernel.hpp>
 
 #include "api/array_state.hpp"
 #include "base/text.hpp"
-#include "bind/arguments.hpp"
-#include "bind/step_values.hpp"
-#include "execute/launch_limits.hpp"
+#include "bind/kernel_table.hpp"
+#include "bind/launch_rules.hpp"
+#include "execute/kernel_call.hpp"
 
 namespace clpipe {
 namespace {
@@ -19,12 +28,10 @@ core::LaunchSize size_of_launch(const Launch& launch, const core::Signature& sig
     core::fail_input({}, "a launch has one to three global sizes, and as many local sizes or none");
   }
   std::ranges::copy(launch.global, size.global.begin());
-  if (launch.local.empty() && !signature.required_local) return size;
-  size.local = launch.local.empty() ? *signature.required_local : std::array<size_t, 3>{1, 1, 1};
+  if (!launch.local.empty()) size.local = {1, 1, 1};
   std::ranges::copy(launch.local, size.local.begin());
-  if (signature.required_local && size.local != *signature.required_local) {
-    core::fail_input({}, "the local size is not the kernel's reqd_work_group_size");
-  }
+  if (launch.local.empty() && !signature.required_local) return size;
+  core::apply_required_local(size, signature, {});
   for (size_t axis = 0; axis < size.global.size(); ++axis)
     core::check_whole_groups(size.global[axis], size.local[axis], {});
   return size;
@@ -45,7 +52,7 @@ struct Kernel::State {
                   .get({.pieces = {std::move(piece)}, .options = std::string(options)}, warnings)
                   .program;
     signature = &core::find_entry_point(*program, std::string(name), {});
-    kernel = program->make_kernel(*signature);
+    call = std::make_unique<core::KernelCall>(*program, *signature, device->device->info());
   }
 
   void set_value(size_t index, const Argument& argument) const {
@@ -58,36 +65,38 @@ struct Kernel::State {
                                     core::counted(argument.count_, "value")));
     }
     std::array<std::byte, core::largest_value_argument> bytes{};
-    for (const core::Slot& slot : type.slots()) {
-      const std::byte* const given = &argument.bytes_[slot.lane % argument.count_ * argument.type_.size];
-      const core::Number value = core::load_value(detail::scalar_of(argument.type_), given);
-      if (!core::store_value(value, slot.scalar, &bytes[slot.offset]))
-        refuse(parameter, "is wrong: " + core::misfit_message(value, slot.scalar));
+    for (size_t lane = 0; lane < type.width(); ++lane) {
+      const std::byte* const given = &argument.bytes_[lane % argument.count_ * argument.type_.size];
+      core::store_lane(parameter, lane, core::load_value(detail::scalar_of(argument.type_), given), {},
+                       bytes.data());
     }
-    kernel->set_value(index, std::span(bytes).first(type.size()));
+    call->set_value(index, std::span(bytes).first(parameter.size));
   }
 
-  void check_pointer(const core::Parameter& parameter, const Argument& argument) const {
-    if (argument.use_ == Argument::Use::null) return;
+  void set_pointer(size_t index, const Argument& argument) const {
+    const core::Parameter& parameter = signature->parameters[index];
+    if (argument.use_ == Argument::Use::null) return call->set_null(index);
     if (argument.array_ == nullptr) refuse(parameter, "takes in(array), out(array), inout(array) or nullptr");
     if (argument.array_->device != device) refuse(parameter, "was given an array of another Device");
     if (argument.use_ != Argument::Use::in && parameter.access == core::Access::read)
       refuse(parameter, "is read-only, so it takes in(array)");
-    const core::Type& type = argument.array_->storage.spec().type;
+    core::Storage& storage = argument.array_->storage;
+    call->memory().push_back(
+        {index, storage.spec().name, {}, &storage, storage.all(), argument.use_ != Argument::Use::in});
+    const core::Type& type = storage.spec().type;
     if (const auto mismatch = core::pointer_mismatch(*program, parameter, type)) {
       refuse(parameter, fmt::format("points to {}, but the array holds {}{}", parameter.type_name,
                                     type.name(), *mismatch));
     }
   }
 
-  /// Checks every argument, and sets those that are not pointers. Returns the bytes of local memory.
-  size_t prepare(std::span<const Argument> arguments) const {
+  void set_arguments(std::span<const Argument> arguments) const {
     if (arguments.size() != signature->parameters.size()) {
       core::fail_input(
           {}, fmt::format("kernel '{}' takes {}, but was given {}", signature->name,
                           core::counted(signature->parameters.size(), "argument"), arguments.size()));
     }
-    size_t local_bytes = 0;
+    call->memory().clear();
     for (size_t index = 0; index < arguments.size(); ++index) {
       const core::Parameter& parameter = signature->parameters[index];
       const Argument& argument = arguments[index];
@@ -99,40 +108,30 @@ struct Kernel::State {
         if (argument.use_ != Argument::Use::local || argument.count_ == 0 || argument.count_ > limit / unit) {
           refuse(parameter, fmt::format("takes local(count), with a count from 1 to {}", limit / unit));
         }
-        local_bytes += argument.count_ * unit;
-        kernel->set_local(index, argument.count_ * unit);
+        call->set_local(index, argument.count_ * unit);
       } else if (parameter.form == Form::global_pointer || parameter.form == Form::constant_pointer) {
-        check_pointer(parameter, argument);
+        set_pointer(index, argument);
       } else {
         refuse(parameter, "is an image or a sampler, which only a Pipeline can give");
       }
     }
-    return local_bytes;
   }
 
-  void submit(const core::LaunchSize& size, std::span<const Argument> arguments) const {
+  void submit(std::span<const Argument> arguments) const {
     // What is read goes first, so that an array which is given twice keeps its contents.
     for (const Argument& argument : arguments) {
       if (argument.array_ != nullptr && argument.use_ != Argument::Use::out) argument.array_->send(true);
     }
-    for (size_t index = 0; index < arguments.size(); ++index) {
-      const Argument& argument = arguments[index];
-      if (argument.use_ == Argument::Use::null) kernel->set_buffer(index, nullptr);
-      if (argument.array_ == nullptr) continue;
-      argument.array_->send(false);
-      core::Storage& storage = argument.array_->storage;
-      kernel->set_buffer(index, storage.argument(storage.all()).buffer);
-      storage.note_device_use(storage.all(), argument.use_ != Argument::Use::in);
+    for (const Argument& argument : arguments) {
+      if (argument.array_ != nullptr) argument.array_->send(false);
     }
-    device->queues.submit({}, {}, [&](core::Queue& queue, core::Token* done) {
-      core::launch_or_explain(queue, *kernel, size, done, device->device->info());
-    });
+    call->submit(device->queues, signature->name, false);
   }
 
   std::shared_ptr<detail::DeviceState> device;
   std::shared_ptr<core::BuiltProgram> program;
   const core::Signature* signature = nullptr;
-  std::unique_ptr<core::Kernel> kernel;
+  std::unique_ptr<core::KernelCall> call;
 };
 
 Kernel::Kernel(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -159,9 +158,11 @@ void Kernel::call(const Launch& launch, std::span<const Argument> arguments) {
   detail::guarded([&] {
     try {
       const core::LaunchSize size = size_of_launch(launch, *state_->signature);
-      core::check_launch_limits(size, state_->prepare(arguments), *state_->kernel,
-                                state_->device->device->info());
-      if (std::ranges::find(size.global, 0) == size.global.end()) state_->submit(size, arguments);
+      state_->call->set_size(size);
+      state_->set_arguments(arguments);
+      state_->call->check_limits();
+      state_->call->check_overlaps();
+      if (std::ranges::find(size.global, 0) == size.global.end()) state_->submit(arguments);
     } catch (core::Error& error) {
       error.add_note("the kernel is " + state_->signature->to_string());
       throw;

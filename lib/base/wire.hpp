@@ -141,4 +141,14 @@ T unpack(std::string_view bytes) {
   return Unpacker(bytes).next<T>();
 }
 
+/// Bytes that end too soon give nothing.
+template <class T>
+std::optional<T> try_unpack(std::string_view bytes) {
+  try {
+    return bytes.empty() ? std::nullopt : std::optional(unpack<T>(bytes));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace clpipe::core

@@ -3,8 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <variant>
 
 #include "base/text.hpp"
+#include "bind/launch_rules.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -222,24 +227,6 @@ Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter
 }
 
 }  // namespace
-
-std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Parameter& parameter,
-                                            const Type& type) {
-  if (parameter.size == 0) return std::nullopt;
-  // An atomic type is opaque, so a struct of its size may stand for it too.
-  if (parameter.is_atomic && type.is_struct() && type.size() == parameter.size) return std::nullopt;
-  if (type.is_struct() == parameter.type.has_value()) return "";
-  if (!parameter.type) {
-    const std::optional<std::string> mismatch = program.struct_mismatch(parameter, type);
-    return mismatch ? std::optional(", which differs: " + *mismatch) : std::nullopt;
-  }
-  const Type& pointee = *parameter.type;
-  if (is_real(pointee.scalar()) != is_real(type.scalar()) ||
-      size_of(pointee.scalar()) != size_of(type.scalar()))
-    return "";
-  if ((pointee.width() == 3) != (type.width() == 3)) return ", and a 3-wide vector takes four slots";
-  return std::nullopt;
-}
 
 BoundArguments bind_arguments(const ArgumentRequest& request) {
   const Signature& signature = *request.kernel.signature;

@@ -30,8 +30,4 @@ BoundArguments bind_arguments(const ArgumentRequest& request);
 /// With no signature: reports the mistakes that the arguments hold in themselves.
 void check_arguments_alone(const ArgumentRequest& request);
 
-/// Why a pointer parameter cannot take memory of that type; empty if it can.
-std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Parameter& parameter,
-                                            const Type& type);
-
 }  // namespace clpipe::core

@@ -17,7 +17,7 @@
 #include "bind/stale_params.hpp"
 #include "bind/variables.hpp"
 #include "bind/weak_checks.hpp"
-#include "expr/foresee.hpp"
+#include "expr/constant_errors.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -31,13 +31,13 @@ std::string spelling_of(const Expression& expression) {
 
 class Binder {
  public:
-  Binder(Declarations& declarations, ProgramLibrary* library)
+  Binder(Declarations& declarations, ProgramCache* programs)
       : declarations_(declarations),
         diagnostics_(declarations.diagnostics()),
         pipeline_(*declarations.chosen().pipeline),
         variables_(declarations),
         scope_(variables_, declarations),
-        kernels_(declarations, library, bound_) {}
+        kernels_(declarations, programs, bound_) {}
 
   BoundCase bind() && {
     bound_.steps = bind_steps(pipeline_.steps);
@@ -236,7 +236,7 @@ class Binder {
 
   /// For a formula that is evaluated whenever its step runs.
   Formula formula_of(const Expression& expression) {
-    if (reach_ == Reach::surely) foresee_mistakes(expression, scope_);
+    if (reach_ == Reach::surely) report_constant_errors(expression, scope_);
     return {expression, scope_};
   }
 
@@ -357,9 +357,9 @@ class Binder {
 
 }  // namespace
 
-BoundCase bind_case(Declarations& declarations, ProgramLibrary* library) {
+BoundCase bind_case(Declarations& declarations, ProgramCache* programs) {
   declarations.resolve_all();
-  return Binder(declarations, library).bind();
+  return Binder(declarations, programs).bind();
 }
 
 std::optional<std::string> unmet_requirement(Declarations& declarations) {

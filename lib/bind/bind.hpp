@@ -9,8 +9,8 @@
 namespace clpipe::core {
 
 /// Resolves every declaration, builds the kernels and binds the steps. Each mistake goes to the declarations'
-/// Diagnostics, and after one the result must not be run. `library` is null where there is no device.
-BoundCase bind_case(Declarations& declarations, ProgramLibrary* library);
+/// Diagnostics, and after one the result must not be run. `programs` is null where there is no device.
+BoundCase bind_case(Declarations& declarations, ProgramCache* programs);
 
 /// The first condition of `requires` that is false, as the user spelled it.
 std::optional<std::string> unmet_requirement(Declarations& declarations);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "expand/data.hpp"
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 namespace clpipe::core {
 

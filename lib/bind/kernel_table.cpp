@@ -9,9 +9,10 @@
 
 #include "base/text.hpp"
 #include "bind/substitution_text.hpp"
-#include "program/c_text.hpp"
-#include "program/conditionals.hpp"
-#include "program/gathered.hpp"
+#include "program/language.hpp"
+#include "source/c_text.hpp"
+#include "source/conditionals.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -87,8 +88,8 @@ const Signature& find_entry_point(const BuiltProgram& program, const std::string
                             : fmt::format("it has {}; 'entry' names the one to run", join(names, ", "))});
 }
 
-KernelTable::KernelTable(Declarations& declarations, ProgramLibrary* library, BoundCase& bound)
-    : declarations_(declarations), library_(library), bound_(bound) {
+KernelTable::KernelTable(Declarations& declarations, ProgramCache* programs, BoundCase& bound)
+    : declarations_(declarations), programs_(programs), bound_(bound) {
   for (const KernelDecl& decl : declarations.chosen().pipeline->kernels)
     rows_[decl.name.text].entry.decl = &decl;
 }
@@ -126,8 +127,8 @@ void KernelTable::build(Row& row) {
   const Location& entry_where = decl.entry ? decl.entry->where : decl.name.where;
   const ProgramSpec spec = spec_of(decl, scope);
   try {
-    if (library_ == nullptr) {
-      for (const Diagnostic& warning : row.source.emplace(spec).gathered().warnings)
+    if (programs_ == nullptr) {
+      for (const Diagnostic& warning : row.source.emplace(language_of(spec).gather(spec)).gathered().warnings)
         declarations_.diagnostics().add(warning);
       // With no compiler, nothing shows whether an unfound header is reached, and it may define anything.
       if (!row.source->gathered().has_unfound_include) warn_of_tested_params(row.source->gathered(), scope);
@@ -154,11 +155,11 @@ void KernelTable::build(Row& row) {
 }
 
 std::shared_ptr<BuiltProgram> KernelTable::program_for(const ProgramSpec& spec, const std::string& kernel) {
-  // The library never gives out a program with variables twice, but this case's kernels must share one.
+  // The cache never gives out a program with variables twice, but this case's kernels must share one.
   std::string key = rows_.size() > 1 ? program_key(spec) : "";
   auto known = programs_by_key_.find(key);
   if (known == programs_by_key_.end()) {
-    ProgramLibrary::Found found = library_->get(spec, declarations_.diagnostics());
+    ProgramCache::Found found = programs_->get(spec, declarations_.diagnostics());
     bound_.builds += found.compiled ? 1 : 0;
     known = programs_by_key_.emplace(std::move(key), bound_.programs.size()).first;
     bound_.programs.push_back({std::move(found.program)});

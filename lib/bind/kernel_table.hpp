@@ -26,8 +26,8 @@ struct KernelEntry {
 /// share a program.
 class KernelTable {
  public:
-  /// With no library, sources are read but not built.
-  KernelTable(Declarations& declarations, ProgramLibrary* library, BoundCase& bound);
+  /// With no cache of programs, sources are read but not built.
+  KernelTable(Declarations& declarations, ProgramCache* programs, BoundCase& bound);
 
   /// An unknown name is an error. A mistake in building is reported, and leaves the signature null.
   const KernelEntry& find(const Name& name, bool build);
@@ -47,7 +47,7 @@ class KernelTable {
   std::shared_ptr<BuiltProgram> program_for(const ProgramSpec& spec, const std::string& kernel);
 
   Declarations& declarations_;
-  ProgramLibrary* library_;
+  ProgramCache* programs_;
   BoundCase& bound_;
   std::map<std::string_view, Row, std::less<>> rows_;
   /// Indices into BoundCase::programs.

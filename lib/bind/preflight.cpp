@@ -8,7 +8,7 @@
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
-#include "expr/foresee.hpp"
+#include "expr/constant_errors.hpp"
 #include "formats/png_file.hpp"
 
 namespace clpipe::core {
@@ -155,7 +155,7 @@ void preflight_unbound(const ArgumentRequest& request, const LaunchStep& launch)
   if (is_empty) return;
   const auto try_value = [&](const Expression& value) {
     declarations.diagnostics().attempt([&] {
-      if (root_buffer(value, request.scope) == nullptr) foresee_mistakes(value, request.scope);
+      if (root_buffer(value, request.scope) == nullptr) report_constant_errors(value, request.scope);
     });
   };
   const LaunchSpec& spec = request.given.args.empty() && !request.given.args_in_order

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <vector>
 
 #include "base/checked.hpp"
 #include "base/text.hpp"
@@ -12,25 +14,14 @@ namespace clpipe::core {
 namespace {
 
 void evaluate_local(const LaunchStep& launch, Context& context, LaunchSize& size) {
-  const auto* required = launch.signature != nullptr && launch.signature->required_local
-                             ? &*launch.signature->required_local
-                             : nullptr;
-  if (launch.local.empty() && required == nullptr) return;
-  size.local = launch.local.empty() ? *required : std::array<size_t, 3>{1, 1, 1};
+  if (!launch.local.empty()) size.local = {1, 1, 1};
   for (size_t axis = 0; axis < launch.local.size(); ++axis) {
     size.local[axis] = evaluate_count(launch.local[axis], context, "a work-group size");
     if (size.local[axis] == 0) fail_input(launch.local[axis].where(), "a work-group size cannot be 0");
   }
-  if (required == nullptr) return;
-  const bool fits_rank =
-      std::all_of(required->begin() + size.rank, required->end(), [](size_t extent) { return extent == 1; });
-  if (size.local != *required || !fits_rank) {
-    fail_input((launch.local.empty() ? launch.global : launch.local).front().where(),
-               fmt::format("kernel '{}' has reqd_work_group_size {}, but this launch has {}",
-                           launch.signature->name, size_text(*required, 3),
-                           fits_rank ? "local size " + size_text(size.local, size.rank)
-                                     : counted(size.rank, "dimension")));
-  }
+  if (launch.signature != nullptr)
+    apply_required_local(size, *launch.signature,
+                         (launch.local.empty() ? launch.global : launch.local).front().where());
 }
 
 double evaluate_bound(const std::optional<Formula>& formula, Context& context) {
@@ -69,29 +60,13 @@ LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
   return size;
 }
 
-std::string size_text(const std::array<size_t, 3>& sizes, size_t rank) {
-  Shape shape;
-  for (size_t axis = 0; axis < rank; ++axis) shape.push_back(sizes[axis]);
-  return rank == 1 ? std::to_string(sizes[0]) : shape.to_string();
-}
-
-void check_whole_groups(size_t global, size_t local, const Location& where) {
-  if (local == 0) fail_input(where, "a work-group size cannot be 0");
-  if (global % local == 0) return;
-  fail_input(
-      where, fmt::format("the global size {} is not a multiple of the local size {}", global, local),
-      {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", global, local)});
-}
-
 void encode_value(const Argument& argument, Context& context, std::byte* out) {
   const std::vector<Formula>& lanes = std::get<Argument::Value>(argument.value).lanes;
-  const Type& type = *argument.parameter->type;
   Number value;
-  for (size_t lane = 0; lane < type.width(); ++lane) {
-    if (lane < lanes.size()) value = lanes[lane].evaluate(context);
-    if (store_value(value, type.scalar(), out + lane * size_of(type.scalar()))) continue;
-    fail_misfit(lanes[lane].where(), value, type.scalar(),
-                fmt::format("parameter '{}'", argument.parameter->name));
+  for (size_t lane = 0; lane < argument.parameter->type->width(); ++lane) {
+    const Formula& formula = lanes[std::min(lane, lanes.size() - 1)];
+    if (lane < lanes.size()) value = formula.evaluate(context);
+    store_lane(*argument.parameter, lane, value, formula.where(), out);
   }
 }
 
@@ -122,21 +97,6 @@ Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, 
                 "an offset"});
   }
   return bytes;
-}
-
-void check_overlap(const Argument& first, Range first_bytes, const Argument& second, Range second_bytes) {
-  if (!first_bytes.overlaps(second_bytes)) return;
-  const Parameter& a = *first.parameter;
-  const Parameter& b = *second.parameter;
-  const char* reason = first_bytes != second_bytes        ? "they are different regions"
-                       : a.form == Parameter::Form::image ? "they are images"
-                       : a.is_restrict || b.is_restrict   ? "one is declared restrict"
-                                                          : nullptr;
-  if (reason == nullptr) return;
-  fail_input(second.where, fmt::format("parameters '{}' and '{}' overlap in '{}' and one is written, which "
-                                       "OpenCL leaves undefined since {}",
-                                       a.name, b.name,
-                                       std::get<Argument::Memory>(first.value).region.buffer().name, reason));
 }
 
 std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context) {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "expand/declarations.hpp"
-#include "program/program_spec.hpp"
+#include "source/program_spec.hpp"
 
 namespace clpipe::core {
 

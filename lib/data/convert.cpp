@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
 #include "base/diagnostic.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -42,7 +43,7 @@ bool fits(From value) {
 
 template <class To, class From>
 size_t store_as(const uint64_t* from, size_t count, std::byte* to, size_t stride, Purpose purpose) {
-  // Doubles pay for the look at marks only in a block that holds a NaN or a misfit.
+  // Doubles pay for the look at NaN payloads only in a block that holds a NaN or a misfit.
   constexpr bool real_to_real = std::is_same_v<From, double> && !std::is_integral_v<To>;
   constexpr double ordinary = sizeof(To) == 2 ? 65504.0 : sizeof(To) == 4 ? 3e38 : 1e308;
   const auto plain = [](From value) {

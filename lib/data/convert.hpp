@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,7 @@ namespace clpipe::core {
 /// Widens `count` scalars that lie `stride` bytes apart into the bits of Numbers of `kind_of(scalar)`.
 void load_values(Scalar scalar, const std::byte* from, size_t stride, size_t count, uint64_t* to);
 
-/// What values are being stored as. Only expected values keep the mark of a spelled `nan`.
+/// What values are being stored as. Only expected values keep the payload of a spelled `nan`.
 enum class Purpose : uint8_t { memory, expected };
 
 /// Narrows `count` values, the bits of Numbers of `kind`, into scalars that lie `stride` bytes apart.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 
 namespace clpipe::core {
 namespace {

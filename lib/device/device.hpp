@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/function_ref.hpp"
@@ -20,16 +22,22 @@ namespace clpipe::core {
 // the call and the driver's code: Fault::driver, unless the device is sure to be unharmed. Any of these
 // objects may be dropped while commands that use it are in flight, and none may outlive its Device.
 
-/// A buffer, a part of one, or an image.
-class Buffer {
+/// Something that a kernel can be given. Its id is never used again, though its address may be.
+class DeviceObject {
  public:
-  virtual ~Buffer() = default;
+  virtual ~DeviceObject() = default;
+
+  uint64_t id() const { return id_; }
+
+ private:
+  static inline std::atomic<uint64_t> last_id = 0;
+  uint64_t id_ = ++last_id;
 };
 
-class Sampler {
- public:
-  virtual ~Sampler() = default;
-};
+/// A buffer, a part of one, or an image.
+class Buffer : public DeviceObject {};
+
+class Sampler : public DeviceObject {};
 
 /// A point in a Queue.
 class Event {
@@ -48,16 +56,10 @@ class Event {
 };
 using Token = std::shared_ptr<Event>;
 
-/// One entry point with arguments of its own, which last from launch to launch.
+/// One entry point of a Program. Launching it is cheapest when few arguments differ from its last launch.
 class Kernel {
  public:
   virtual ~Kernel() = default;
-
-  virtual void set_value(size_t index, std::span<const std::byte> bytes) = 0;
-  /// Null gives the kernel a null pointer.
-  virtual void set_buffer(size_t index, Buffer* buffer) = 0;
-  virtual void set_local(size_t index, size_t bytes) = 0;
-  virtual void set_sampler(size_t index, Sampler& sampler) = 0;
 
   virtual size_t max_work_group_size() const = 0;
   /// What the kernel declares itself, apart from arguments.
@@ -70,6 +72,43 @@ struct LaunchSize {
   /// All 0 leaves it to the driver.
   std::array<size_t, 3> local{};
   std::array<size_t, 3> offset{};
+};
+
+/// Everything about one launch, so that a back end can compare it with an earlier one, or keep it.
+struct Launch {
+  using Value = std::vector<std::byte>;
+  /// A buffer or an image; or a null pointer.
+  struct Memory {
+    explicit Memory(Buffer* given = nullptr) : buffer(given), id(given != nullptr ? given->id() : 0) {}
+    bool operator==(const Memory& other) const { return id == other.id; }
+
+    Buffer* buffer;
+    uint64_t id;
+  };
+  struct Local {
+    bool operator==(const Local&) const = default;
+
+    size_t bytes = 0;
+  };
+  struct Sampling {
+    explicit Sampling(Sampler& given) : sampler(&given), id(given.id()) {}
+    bool operator==(const Sampling& other) const { return id == other.id; }
+
+    Sampler* sampler;
+    uint64_t id;
+  };
+  using Argument = std::variant<Value, Memory, Local, Sampling>;
+
+  template <class T>
+  static Value value_of(const T& value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    return {bytes.begin(), bytes.end()};
+  }
+
+  Kernel* kernel = nullptr;
+  LaunchSize size;
+  /// One for each parameter.
+  std::vector<Argument> arguments;
 };
 
 /// `rows` runs of `bytes` bytes, a pitch apart on each side. Within one buffer the pitches are equal.
@@ -97,7 +136,7 @@ class Queue {
  public:
   virtual ~Queue() = default;
 
-  virtual void launch(Kernel& kernel, const LaunchSize& size, Token* done) = 0;
+  virtual void launch(const Launch& launch, Token* done) = 0;
   /// The pattern's size is a power of two up to 128, and divides both ends of `bytes`.
   virtual void fill(Buffer& buffer, Range bytes, std::span<const std::byte> pattern, Token* done) = 0;
   virtual void copy(Buffer& from, Buffer& to, const CopyShape& shape, Token* done) = 0;
@@ -122,9 +161,8 @@ class Queue {
   virtual void wait(const Token& token) = 0;
   virtual void flush() = 0;
   virtual void finish() = 0;
-  /// Reads after the commands so far, and finishes, for the price of one wait. Not for images. `meanwhile` is
-  /// called once all is under way, and must not throw.
-  virtual void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) = 0;
+  /// Reads after the commands so far, and finishes, for the price of one wait. Not for images.
+  virtual void read_and_finish(std::span<const Download> downloads) = 0;
 };
 
 struct ImageFormat {

@@ -34,7 +34,7 @@ void read_in_shares(const DataReader& reader, Range positions, size_t size, std:
 }
 
 void fill_alike(Workspace& workspace, size_t buffer, Range elements, std::span<const std::byte> element,
-                bool feeds) {
+                bool records_event) {
   constexpr size_t longest_pattern = 128;
   Storage& storage = workspace.storage({buffer});
   const size_t size = element.size();
@@ -43,7 +43,7 @@ void fill_alike(Workspace& workspace, size_t buffer, Range elements, std::span<c
   const bool is_pattern = std::has_single_bit(size) && size <= longest_pattern;
   const bool host_has_it = storage.is_shared() && storage.is_on_host(bytes);
   if (is_on_device(workspace, buffer) && (is_pattern || one_byte) && !storage.spec().image && !host_has_it) {
-    storage.fill_on_device(bytes, is_pattern ? element : element.first(1), feeds);
+    storage.fill_on_device(bytes, is_pattern ? element : element.first(1), records_event);
     return;
   }
   std::byte* const host = storage.overwrite(bytes);
@@ -70,7 +70,7 @@ void fill_through_copy(Storage& storage, const DataReader& reader, const Region&
 }
 
 void write_data(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
-                bool feeds) {
+                bool records_event) {
   const std::vector<BufferRef>& read = data.uses().buffers;
   const bool reads_itself = std::ranges::find(read, BufferRef{buffer}) != read.end();
   // This comes first, since opening a formula brings the buffers that it reads to the host.
@@ -86,7 +86,7 @@ void write_data(Workspace& workspace, size_t buffer, const Data& data, const Reg
   if (sets_all_bytes && reader->is_uniform()) {
     std::vector<std::byte> element(size);
     reader->read({0, 1}, element.data());
-    fill_alike(workspace, buffer, region.span(), element, feeds);
+    fill_alike(workspace, buffer, region.span(), element, records_event);
   } else if (!region.is_contiguous() || reads_itself) {
     fill_through_copy(storage, *reader, region, !data.sets_every_slot());
   } else if (sets_all_bytes && read.empty() && bytes.size() >= least_streamed &&
@@ -99,20 +99,20 @@ void write_data(Workspace& workspace, size_t buffer, const Data& data, const Reg
 }
 
 void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
-                 bool feeds) {
+                 bool records_event) {
   TaintTracker& taint = workspace.taint();
   taint.begin();
-  write_data(workspace, buffer, data, region, draw, feeds);
+  write_data(workspace, buffer, data, region, draw, records_event);
   taint.assign_region(workspace.storage({buffer}), region);
 }
 
 void copy_region(Workspace& workspace, Storage& from, const Region& from_region, Storage& to,
-                 const Region& to_region, bool device_wants_it, bool feeds) {
+                 const Region& to_region, bool device_wants_it, bool records_event) {
   const Range source = from_region.span().scaled(from.spec().type.size());
   if (from.spec().image || to.spec().image || !device_wants_it) {
     copy_on_host(from.read(source), from_region, to, to_region);
   } else {
-    copy_on_device(workspace.queues(), from, from_region, to, to_region, feeds);
+    copy_on_device(workspace.queues(), from, from_region, to, to_region, records_event);
   }
 }
 
@@ -154,14 +154,14 @@ void ready_memory_for_steps(Workspace& workspace) {
   workspace.use_snapshots();
 }
 
-void run_fill(Workspace& workspace, const FillStep& step, bool feeds) {
+void run_fill(Workspace& workspace, const FillStep& step, bool records_event) {
   const size_t buffer = step.region.buffer().id;
   fill_region(workspace, buffer, step.data, step.region.evaluate(workspace), workspace.next_draw(buffer),
-              feeds);
+              records_event);
   send_if_wanted(workspace, buffer);
 }
 
-void run_copy(Workspace& workspace, const CopyStep& step, bool feeds) {
+void run_copy(Workspace& workspace, const CopyStep& step, bool records_event) {
   const auto [from, to] = evaluate_copy(step, workspace);
   if (to.count() == 0) return;
   const size_t buffer = step.to.buffer().id;
@@ -173,7 +173,7 @@ void run_copy(Workspace& workspace, const CopyStep& step, bool feeds) {
   } else {
     const bool device_wants_it =
         is_on_device(workspace, buffer) || !source.is_on_host(from.span().scaled(source.spec().type.size()));
-    copy_region(workspace, source, from, target, to, device_wants_it, feeds);
+    copy_region(workspace, source, from, target, to, device_wants_it, records_event);
   }
   send_if_wanted(workspace, buffer);
 }

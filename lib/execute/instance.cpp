@@ -126,9 +126,9 @@ bool Instance::run_steps() {
     running_->queues.drain();
   });
   if (!can_go_on()) return false;
-  const double left_out = seconds_.steps - running_->steps.yield().untimed_seconds;
+  const double left_out = seconds_.steps - running_->steps.outcome().untimed_seconds;
   stage(Phase::steps, seconds_.steps, [&] { running_->steps.run_steps(); });
-  timed_seconds_ = seconds_.steps - running_->steps.yield().untimed_seconds - left_out;
+  timed_seconds_ = seconds_.steps - running_->steps.outcome().untimed_seconds - left_out;
   return can_go_on();
 }
 
@@ -158,21 +158,21 @@ CaseResult Instance::result() {
     all.add(*failure);
   }
   if (running_) {
-    const StepRunner::Yield& yield = running_->steps.yield();
+    const StepRunner::Outcome& outcome = running_->steps.outcome();
     const Queues::Counts& moved = running_->queues.counts();
-    result.counts = {bound_.builds,         yield.launches,
-                     yield.empty_launches,  moved.cross_stream_waits,
-                     moved.bytes_to_device, moved.bytes_to_host};
+    result.counts = {bound_.builds,          outcome.launches,
+                     outcome.empty_launches, moved.cross_stream_waits,
+                     moved.bytes_to_device,  moved.bytes_to_host};
     result.checks = running_->steps.checks().results();
-    result.records = yield.records;
-    result.written = yield.saved;
-    for (size_t id = 0; id < yield.launched.size(); ++id) {
-      if (!yield.launched[id]) continue;
+    result.records = outcome.records;
+    result.written = outcome.saved;
+    for (size_t id = 0; id < outcome.launched.size(); ++id) {
+      if (!outcome.launched[id]) continue;
       const Step& step = *plan_.steps[id].step;
       result.launch_tallies.push_back(
-          {id, step.where.offset, step.where.length, step.label, *yield.launched[id]});
+          {id, step.where.offset, step.where.length, step.label, *outcome.launched[id]});
     }
-    for (const Diagnostic& finding : yield.findings) all.add(finding);
+    for (const Diagnostic& finding : outcome.findings) all.add(finding);
     for (const std::filesystem::path& input : running_->workspace.inputs())
       result.inputs.push_back(real_path(input));
     if (options_.trace) result.timeline = running_->profiler->timeline();
@@ -217,7 +217,7 @@ void Instance::judge(CaseResult& result) const {
                                      bound_.hints.end());
   const auto failed = std::ranges::count(result.checks, Status::failed, &CheckResult::status);
   const std::optional<std::string>& xfail = bound_.xfail;
-  if (!running_->steps.yield().findings.empty()) return conclude(Status::failed, error->text);
+  if (!running_->steps.outcome().findings.empty()) return conclude(Status::failed, error->text);
   if (!xfail && failure_) return conclude(Status::failed, failure_->message);
   if (!xfail && failed > 0)
     return conclude(Status::failed, fmt::format("{} of {} checks failed", failed, result.checks.size()));

@@ -3,172 +3,127 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <memory>
+#include <span>
+#include <variant>
 
 #include "base/text.hpp"
-#include "execute/launch_limits.hpp"
 #include "memory/region_copy.hpp"
 
 namespace clpipe::core {
 
-Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool feeds)
+Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool records_event)
     : step_(step),
       workspace_(workspace),
-      device_(workspace.runtime().device().info()),
-      kernel_(step.program->make_kernel(*step.signature)),
-      command_{Submission::Sort::launch, step.kernel, 0, feeds},
+      call_(*step.program, *step.signature, workspace.runtime().device().info()),
+      records_event_(records_event),
       has_fixed_size_(has_fixed_size(step)) {
+  const auto varies = [](const Formula& formula) { return !formula.uses().empty(); };
   for (size_t index = 0; index < step.arguments.size(); ++index) {
     const Argument& argument = step.arguments[index];
     std::visit(Overloaded{
-                   [&](const Argument::Null&) { kernel_->set_buffer(index, nullptr); },
+                   [&](const Argument::Null&) { call_.set_null(index); },
                    [&](const Argument::Value& value) {
-                     const bool is_fixed = std::ranges::all_of(
-                         value.lanes, [](const Formula& lane) { return lane.uses().empty(); });
-                     values_.push_back({index, &argument, is_fixed});
+                     if (std::ranges::any_of(value.lanes, varies)) varying_.push_back(index);
                    },
-                   [&](const Argument::Element&) { values_.push_back({index, &argument}); },
+                   [&](const Argument::Element&) { varying_.push_back(index); },
+                   [&](const Argument::Local& local) {
+                     if (varies(local.count)) varying_.push_back(index);
+                   },
                    [&](const Argument::Memory& memory) {
                      const RegionFormula& region = memory.region;
-                     const BufferRef buffer{region.buffer().id, region.is_initial()};
-                     bindings_.push_back({index, &argument, &memory, buffer, memory.writes,
-                                          region.is_sorted(), region.uses().empty()});
-                     touches_.push_back({.writes = memory.writes, .name = region.buffer().name});
+                     sources_.push_back({&memory,
+                                         {region.buffer().id, region.is_initial()},
+                                         region.is_sorted(),
+                                         region.uses().empty()});
+                     has_fixed_regions_ = has_fixed_regions_ && sources_.back().is_fixed;
+                     call_.memory().push_back({.index = index,
+                                               .name = region.buffer().name,
+                                               .where = argument.where,
+                                               .writes = memory.writes});
                    },
-                   [&](const Argument::Local& local) { locals_.push_back({index, &local}); },
                    [&](const SamplerMode& mode) {
-                     kernel_->set_sampler(
+                     call_.set_sampler(
                          index, *samplers_.emplace_back(workspace.runtime().device().make_sampler(mode)));
                    },
                },
                argument.value);
   }
-  for (size_t second = 0; second < bindings_.size(); ++second) {
-    for (size_t first = 0; first < second; ++first) {
-      const Binding& a = bindings_[first];
-      const Binding& b = bindings_[second];
-      if (a.buffer == b.buffer && !a.is_sorted && !b.is_sorted && (a.writes || b.writes))
-        aliases_.emplace_back(first, second);
-    }
-  }
 }
 
 bool Launcher::prepare() {
-  bool is_reshaped = is_first_;
   if (is_first_ || !has_fixed_size_) {
     const LaunchSize size = evaluate_size(step_, workspace_);
     if (size.global[0] == 0 || size.global[1] == 0 || size.global[2] == 0) return false;
-    is_reshaped = is_reshaped || size.local != size_.local;
-    size_ = size;
+    call_.set_size(size);
   }
-  for (ValueSlot& slot : values_) {
-    if (is_first_ || !slot.is_fixed) set_value(slot);
+  if (is_first_) {
+    for (size_t index = 0; index < step_.arguments.size(); ++index) set_argument(index);
+  } else {
+    for (const size_t index : varying_) set_argument(index);
   }
-  if (set_locals() || is_reshaped) {
-    size_t local_bytes = 0;
-    for (const LocalSlot& slot : locals_) local_bytes += slot.bytes;
-    check_launch_limits(size_, local_bytes, *kernel_, device_);
-  }
-  for (Binding& binding : bindings_) locate(binding);
-  for (const auto& [first, second] : aliases_) {
-    check_overlap(*bindings_[first].argument, bindings_[first].bytes, *bindings_[second].argument,
-                  bindings_[second].bytes);
-  }
+  call_.check_limits();
+  for (size_t k = 0; k < sources_.size(); ++k) locate(sources_[k], call_.memory()[k]);
+  // Two names never share a storage, so a swap cannot make an overlap.
+  if (is_first_ || !has_fixed_regions_) call_.check_overlaps();
   is_first_ = false;
   return true;
 }
 
-void Launcher::set_value(ValueSlot& slot) {
-  std::array<std::byte, largest_value_argument> encoded;
-  std::span<const std::byte> bytes;
-  HostView view;
-  if (const auto* one = std::get_if<Argument::Element>(&slot.argument->value)) {
-    const Region region = one->element.evaluate(workspace_);
-    if (region.count() != 1) {
-      fail_input(slot.argument->where,
-                 fmt::format("parameter '{}' takes one element, but this is {}",
-                             slot.argument->parameter->name, counted(region.count(), "element")));
-    }
-    const size_t size = one->element.buffer().type.size();
-    view = one->element.read(workspace_, region);
-    bytes = {view.data + region.first * size, size};
-  } else {
-    const Type& type = *slot.argument->parameter->type;
-    if (type.width() == 3) encoded.fill({});
-    encode_value(*slot.argument, workspace_, encoded.data());
-    bytes = std::span(encoded).first(slot.argument->parameter->size);
+void Launcher::set_argument(size_t index) {
+  const Argument& argument = step_.arguments[index];
+  if (std::holds_alternative<Argument::Value>(argument.value)) {
+    std::array<std::byte, largest_value_argument> encoded;
+    if (argument.parameter->type->width() == 3) encoded.fill({});
+    encode_value(argument, workspace_, encoded.data());
+    call_.set_value(index, std::span(encoded).first(argument.parameter->size));
+  } else if (const auto* one = std::get_if<Argument::Element>(&argument.value)) {
+    set_element(index, one->element);
+  } else if (const auto* local = std::get_if<Argument::Local>(&argument.value)) {
+    call_.set_local(index, evaluate_local_bytes(*local, workspace_));
   }
-  if (std::ranges::equal(bytes, slot.bytes)) return;
-  kernel_->set_value(slot.index, bytes);
-  slot.bytes.resize(bytes.size());
-  std::ranges::copy(bytes, slot.bytes.begin());
 }
 
-bool Launcher::set_locals() {
-  bool changed = false;
-  for (LocalSlot& slot : locals_) {
-    const size_t bytes = evaluate_local_bytes(*slot.local, workspace_);
-    if (std::exchange(slot.bytes, bytes) == bytes) continue;
-    // Past the limit a driver may refuse the argument itself, with less to say than check_launch_limits.
-    if (bytes <= device_.local_memory) kernel_->set_local(slot.index, bytes);
-    changed = true;
+void Launcher::set_element(size_t index, const RegionFormula& element) {
+  const Argument& argument = step_.arguments[index];
+  const Region region = element.evaluate(workspace_);
+  if (region.count() != 1) {
+    fail_input(argument.where, fmt::format("parameter '{}' takes one element, but this is {}",
+                                           argument.parameter->name, counted(region.count(), "element")));
   }
-  return changed;
+  const HostView view = element.read(workspace_, region);
+  call_.set_value(index, {view.data + region.first * element.buffer().type.size(), argument.parameter->size});
 }
 
-void Launcher::locate(Binding& binding) {
-  if (is_first_ || !binding.is_fixed) {
-    binding.bytes = evaluate_argument_bytes(*binding.memory, workspace_, device_.alignment);
-  }
-  binding.storage = &workspace_.storage(binding.buffer);
-  if (!binding.is_sorted) return;
-  const RegionFormula& region = binding.memory->region;
-  if (!binding.sorted_copy) {
-    binding.sorted_copy = std::make_unique<Storage>(workspace_.runtime().device(), workspace_.queues(),
-                                                    binding.storage->spec());
-  }
-  binding.storage = binding.sorted_copy.get();
+void Launcher::locate(Source& source, KernelCall::Memory& memory) {
+  if (is_first_ || !source.is_fixed)
+    memory.bytes =
+        evaluate_argument_bytes(*source.argument, workspace_, workspace_.runtime().device().info().alignment);
+  memory.storage = &workspace_.storage(source.buffer);
+  if (!source.is_sorted) return;
+
+  const RegionFormula& region = source.argument->region;
+  if (!source.sorted_copy)
+    source.sorted_copy =
+        std::make_unique<Storage>(workspace_.runtime().device(), workspace_.queues(), memory.storage->spec());
+  memory.storage = source.sorted_copy.get();
   const Region whole = Region::whole(region.buffer().shape);
-  copy_on_host(region.read(workspace_, whole).data, whole, *binding.storage, whole);
-}
-
-void Launcher::submit() {
-  for (Binding& binding : bindings_) {
-    binding.storage->send();
-    binding.renewals = binding.storage->limit_parts();
-  }
-  command_.bytes = 0;
-  Touch* touch = touches_.data();
-  for (Binding& binding : bindings_) {
-    Storage& storage = *binding.storage;
-    const bool writes = binding.writes;
-    if (binding.set_storage != &storage || binding.set_bytes != binding.bytes ||
-        binding.set_renewals != binding.renewals) {
-      kernel_->set_buffer(binding.index, storage.argument(binding.bytes).buffer);
-      binding.set_storage = &storage;
-      binding.set_bytes = binding.bytes;
-      binding.set_renewals = binding.renewals;
-      touch->history = &storage.history();
-      touch->bytes = binding.bytes;
-    }
-    storage.note_device_use(binding.bytes, writes);
-    command_.bytes += binding.bytes.size() * (writes ? 2 : 1);
-    ++touch;
-  }
-  workspace_.queues().submit(command_, touches_, [&](Queue& queue, Token* done) {
-    launch_or_explain(queue, *kernel_, size_, done, device_);
-  });
+  copy_on_host(region.read(workspace_, whole).data, whole, *memory.storage, whole);
 }
 
 bool Launcher::has_finite_values() const {
-  return std::ranges::all_of(values_, [](const ValueSlot& slot) {
-    const auto* one = std::get_if<Argument::Element>(&slot.argument->value);
-    const Type& type = one != nullptr ? one->element.buffer().type : *slot.argument->parameter->type;
-    return std::ranges::all_of(type.slots(), [&](const Slot& each) {
-      return std::isfinite(load_value(each.scalar, &slot.bytes[each.offset]).as_real());
-    });
-  });
+  for (size_t index = 0; index < step_.arguments.size(); ++index) {
+    const Argument& argument = step_.arguments[index];
+    const auto* one = std::get_if<Argument::Element>(&argument.value);
+    if (one == nullptr && !std::holds_alternative<Argument::Value>(argument.value)) continue;
+    for (const Slot& slot :
+         (one != nullptr ? one->element.buffer().type : *argument.parameter->type).slots()) {
+      if (!std::isfinite(load_value(slot.scalar, &call_.value(index)[slot.offset]).as_real())) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace clpipe::core

@@ -1,84 +1,58 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "bind/step_values.hpp"
+#include "execute/kernel_call.hpp"
 #include "execute/workspace.hpp"
 
 namespace clpipe::core {
 
-/// Launches one `run` step, as often as it comes round. It has a kernel object of its own, so it sets only
-/// the arguments that have changed, and after the first time it allocates nothing.
+/// Launches one `run` step, as often as it comes round. It evaluates again only the sizes and arguments that
+/// can have changed.
 class Launcher {
  public:
-  /// What a pointer or an image is given.
-  struct Binding {
-    size_t index = 0;
-    const Argument* argument = nullptr;
-    const Argument::Memory* memory = nullptr;
-    /// What a launch needs of `memory`, at hand: the driver's calls leave little of it in the cache.
-    BufferRef buffer;
-    bool writes = false;
-    bool is_sorted = false;
-    bool is_fixed = false;
-    /// Of the next launch.
-    Storage* storage = nullptr;
-    Range bytes;
-    uint64_t renewals = 0;
-    /// What the kernel object holds.
-    const Storage* set_storage = nullptr;
-    Range set_bytes;
-    uint64_t set_renewals = 0;
-    std::unique_ptr<Storage> sorted_copy;
-  };
-
-  Launcher(const LaunchStep& step, Workspace& workspace, bool feeds);
+  Launcher(const LaunchStep& step, Workspace& workspace, bool records_event);
 
   /// Evaluates sizes and arguments. False if the launch has no items, and is to be skipped.
   bool prepare();
-  void submit();
+  void submit() { call_.submit(workspace_.queues(), step_.kernel, records_event_); }
 
-  std::span<const Binding> bindings() const { return bindings_; }
+  /// Of the launch that has been prepared.
+  std::span<const KernelCall::Memory> memory() { return call_.memory(); }
+  const Signature& signature() const { return call_.signature(); }
   /// Whether no real that is passed by value is a NaN or an infinity.
   bool has_finite_values() const;
 
  private:
-  struct ValueSlot {
-    size_t index = 0;
-    const Argument* argument = nullptr;
+  /// Where one of the call's memory arguments comes from.
+  struct Source {
+    const Argument::Memory* argument = nullptr;
+    /// These three are copied from `argument`, so that a launch need not reach into it.
+    BufferRef buffer;
+    bool is_sorted = false;
     bool is_fixed = false;
-    std::vector<std::byte> bytes;
-  };
-  struct LocalSlot {
-    size_t index = 0;
-    const Argument::Local* local = nullptr;
-    size_t bytes = 0;
+    std::unique_ptr<Storage> sorted_copy;
   };
 
-  void set_value(ValueSlot& slot);
-  bool set_locals();
-  void locate(Binding& binding);
+  void set_argument(size_t index);
+  void set_element(size_t index, const RegionFormula& element);
+  void locate(Source& source, KernelCall::Memory& memory);
 
   const LaunchStep& step_;
   Workspace& workspace_;
-  const DeviceInfo& device_;
-  std::unique_ptr<Kernel> kernel_;
-  Submission command_;
-  LaunchSize size_;
+  KernelCall call_;
+  bool records_event_;
   bool has_fixed_size_;
+  bool has_fixed_regions_ = true;
   bool is_first_ = true;
-
-  std::vector<ValueSlot> values_;
-  std::vector<LocalSlot> locals_;
-  std::vector<Binding> bindings_;
+  /// The indices of the values and local sizes that must be evaluated at each launch.
+  std::vector<size_t> varying_;
+  /// One for each of the call's memory arguments.
+  std::vector<Source> sources_;
   std::vector<std::unique_ptr<Sampler>> samplers_;
-  /// Pairs of bindings on one buffer, of which one is written.
-  std::vector<std::pair<size_t, size_t>> aliases_;
-  /// One for each binding.
-  std::vector<Touch> touches_;
 };
 
 }  // namespace clpipe::core

@@ -8,7 +8,7 @@
 
 #include "device/device.hpp"
 #include "offload/offloader.hpp"
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 namespace clpipe::core {
 
@@ -19,13 +19,13 @@ class Runtime {
   Runtime(Device& device, bool use_disk_cache);
 
   Device& device() { return device_; }
-  ProgramLibrary& programs() { return programs_; }
+  ProgramCache& programs() { return programs_; }
   Offloader& offloader() { return offloader_; }
   Queue& queue(size_t index, bool timed);
 
  private:
   Device& device_;
-  ProgramLibrary programs_;
+  ProgramCache programs_;
   Offloader offloader_;
   std::vector<std::unique_ptr<Queue>> plain_queues_;
   std::vector<std::unique_ptr<Queue>> timed_queues_;

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "base/checked.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "verify/explain.hpp"
 
 namespace clpipe::core {
@@ -62,14 +62,14 @@ bool is_wild(double value) { return !std::isfinite(value) && !is_poison_nan(valu
 
 std::vector<Sanitizer::Finding> Sanitizer::launch(Launcher& launcher, const std::string& kernel) {
   std::vector<Watched> all;
-  for (const Launcher::Binding& binding : launcher.bindings()) {
+  for (const KernelCall::Memory& binding : launcher.memory()) {
     Storage& storage = *binding.storage;
 
     auto watched = std::ranges::find(all, &storage, &Watched::storage);
     if (watched == all.end()) {
       const std::byte* before = storage.read(storage.all());
-      watched = all.insert(
-          all.end(), {&storage, binding.memory->region.buffer().name, {}, {before, before + storage.size()}});
+      watched =
+          all.insert(all.end(), {&storage, std::string(binding.name), {}, {before, before + storage.size()}});
       guard_of(storage);
     }
     watched->bindings.push_back(&binding);
@@ -82,7 +82,7 @@ std::vector<Sanitizer::Finding> Sanitizer::launch(Launcher& launcher, const std:
     watched.storage->distrust_host_copy();
     watched.after = watched.storage->read(watched.storage->all());
     check_guards(watched, findings);
-    check_writes(watched, findings);
+    check_writes(watched, launcher.signature(), findings);
   }
   if (!has_found_nan_ && launcher.has_finite_values()) check_finite(all, findings);
   for (Finding& finding : findings) finding.message = fmt::format("kernel '{}' {}", kernel, finding.message);
@@ -130,10 +130,11 @@ void Sanitizer::check_guards(const Watched& watched, std::vector<Finding>& findi
   }
 }
 
-void Sanitizer::check_writes(const Watched& watched, std::vector<Finding>& findings) {
+void Sanitizer::check_writes(const Watched& watched, const Signature& signature,
+                             std::vector<Finding>& findings) {
   RangeSet kept;
   kept.add(watched.storage->all());
-  for (const Launcher::Binding* binding : watched.bindings) {
+  for (const KernelCall::Memory* binding : watched.bindings) {
     if (binding->writes) kept.remove(binding->bytes);
   }
   for (const Range range : kept.within(watched.storage->all())) {
@@ -151,7 +152,7 @@ void Sanitizer::check_writes(const Watched& watched, std::vector<Finding>& findi
     } else {
       findings.push_back(
           {fmt::format("wrote {}, but its parameter '{}' is declared as read", element,
-                       (*reader)->argument->parameter->name),
+                       signature.parameters.at((*reader)->index).name),
            {"other steps may overlap with a step that only reads, so the result is undefined"}});
     }
     return;
@@ -161,7 +162,7 @@ void Sanitizer::check_writes(const Watched& watched, std::vector<Finding>& findi
 void Sanitizer::check_finite(const std::vector<Watched>& all, std::vector<Finding>& findings) {
   std::vector<std::string> notes;
   for (const Watched& watched : all) {
-    for (const Launcher::Binding* binding : watched.bindings) {
+    for (const KernelCall::Memory* binding : watched.bindings) {
       const StorageSpec& spec = watched.storage->spec();
       if (find_real(watched.before.data(), spec.type, binding->bytes, is_wild)) return;
       const auto unwritten = binding->writes
@@ -173,7 +174,7 @@ void Sanitizer::check_finite(const std::vector<Watched>& all, std::vector<Findin
     }
   }
   for (const Watched& watched : all) {
-    for (const Launcher::Binding* binding : watched.bindings) {
+    for (const KernelCall::Memory* binding : watched.bindings) {
       const StorageSpec& spec = watched.storage->spec();
       double made = 0;
       const auto at = find_real(watched.after, spec.type, binding->bytes,

@@ -28,14 +28,15 @@ class Sanitizer {
   struct Watched {
     Storage* storage = nullptr;
     std::string name;
-    std::vector<const Launcher::Binding*> bindings;
+    std::vector<const KernelCall::Memory*> bindings;
     std::vector<std::byte> before;
     const std::byte* after = nullptr;
   };
 
   const std::vector<std::byte>& guard_of(Storage& storage);
   void check_guards(const Watched& watched, std::vector<Finding>& findings);
-  static void check_writes(const Watched& watched, std::vector<Finding>& findings);
+  static void check_writes(const Watched& watched, const Signature& signature,
+                           std::vector<Finding>& findings);
   void check_finite(const std::vector<Watched>& all, std::vector<Finding>& findings);
 
   Workspace& workspace_;

@@ -44,8 +44,8 @@ StepRunner::~StepRunner() {
 
 void StepRunner::reset() {
   checks_.reset();
-  yield_ = {};
-  yield_.launched.resize(bound_.step_count);
+  outcome_ = {};
+  outcome_.launched.resize(bound_.step_count);
   record_places_.assign(bound_.records.size(), std::nullopt);
   saved_places_.clear();
 }
@@ -77,13 +77,13 @@ void StepRunner::drain_before(std::span<const Step> checks) {
     for (const MemoryUse& use : workspace_.plan().steps[check.id].effects.memory)
       wanted.push_back({&workspace_.storage(use.buffer), use.bytes});
   }
-  Storage::drain_and_fetch(queues, wanted, [] {});
+  Storage::drain_and_fetch(queues, wanted);
 }
 
 void StepRunner::set_timed(bool timed) {
   if (timed != untimed_.has_value()) return;
   workspace_.queues().drain();
-  if (untimed_) yield_.untimed_seconds += untimed_->seconds();
+  if (untimed_) outcome_.untimed_seconds += untimed_->seconds();
   untimed_ = timed ? std::nullopt : std::optional(Stopwatch());
 }
 
@@ -92,7 +92,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
   if (profiler_ != nullptr) profiler_->set_step(step.where.line(), entry.timed);
   if (const auto* kernel = std::get_if<LaunchStep>(&step.action)) {
     checks_.note_change();
-    launch(step, *kernel, entry.feeds);
+    launch(step, *kernel, entry.records_event);
     return;
   }
   if (const auto* swap = std::get_if<SwapStep>(&step.action)) {
@@ -101,20 +101,20 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
     return;
   }
   observer_.on_step(infos_[step.id]);
-  workspace_.set_wary(entry.effects.in_order);
+  workspace_.set_rereads_device(entry.effects.in_order);
   std::visit(Overloaded{
                  [&](const CopyStep& copy) {
                    checks_.note_change();
-                   run_copy(workspace_, copy, entry.feeds);
+                   run_copy(workspace_, copy, entry.records_event);
                  },
                  [&](const FillStep& fill) {
                    checks_.note_change();
-                   run_fill(workspace_, fill, entry.feeds);
+                   run_fill(workspace_, fill, entry.records_event);
                  },
                  [&](const SetStep& set) {
                    for (const auto& [variable, value] : set.items) {
                      workspace_.taint().begin();
-                     workspace_.assign(variable, value.evaluate_warily(workspace_), value.where());
+                     workspace_.assign(variable, value.evaluate_warning_of_nan(workspace_), value.where());
                      workspace_.taint().assign_variable(variable.slot);
                    }
                  },
@@ -125,27 +125,27 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                  [](const OneOf<LaunchStep, SwapStep, GroupStep, LoopStep, StreamsStep> auto&) {},
              },
              step.action);
-  workspace_.set_wary(false);
+  workspace_.set_rereads_device(false);
 }
 
-void StepRunner::launch(const Step& step, const LaunchStep& launch, bool feeds) {
+void StepRunner::launch(const Step& step, const LaunchStep& launch, bool records_event) {
   if (workspace_.options().left_out == step.id) return;
   observer_.on_launch(infos_[step.id]);
   std::unique_ptr<Launcher>& launcher = launchers_[step.id];
   if (!launcher) {
-    launcher = std::make_unique<Launcher>(launch, workspace_, feeds);
+    launcher = std::make_unique<Launcher>(launch, workspace_, records_event);
     launcher_order_.push_back(step.id);
   }
   if (!launcher->prepare()) {
-    ++yield_.empty_launches;
-    yield_.launched[step.id] = yield_.launched[step.id].value_or(false);
+    ++outcome_.empty_launches;
+    outcome_.launched[step.id] = outcome_.launched[step.id].value_or(false);
     return;
   }
   last_launch_ = &step;
-  ++yield_.launches;
-  yield_.launched[step.id] = true;
+  ++outcome_.launches;
+  outcome_.launched[step.id] = true;
   if (TaintTracker& taint = workspace_.taint(); taint.has_tainted_memory()) {
-    for (const Launcher::Binding& binding : launcher->bindings()) {
+    for (const KernelCall::Memory& binding : launcher->memory()) {
       if (binding.writes) taint.clear(*binding.storage);
     }
   }
@@ -161,11 +161,11 @@ void StepRunner::sanitize(const Step& step, const LaunchStep& launch, Launcher& 
     if (finding.is_fatal && !fatal) {
       fatal = std::move(found);
     } else {
-      yield_.findings.push_back(std::move(found));
+      outcome_.findings.push_back(std::move(found));
     }
   }
   if (!fatal) return;
-  yield_.findings.push_back(*fatal);
+  outcome_.findings.push_back(*fatal);
   throw CaseFailure(std::move(*fatal));
 }
 
@@ -174,10 +174,10 @@ void StepRunner::record(const RecordStep& record) {
     const Number value = formula.evaluate(workspace_);
     std::optional<size_t>& place = record_places_[slot];
     if (!place) {
-      place = yield_.records.size();
-      yield_.records.emplace_back(bound_.records[slot], value);
+      place = outcome_.records.size();
+      outcome_.records.emplace_back(bound_.records[slot], value);
     }
-    yield_.records[*place].second = value;
+    outcome_.records[*place].second = value;
     observer_.on_record(*place, bound_.records[slot], value);
   }
 }
@@ -202,9 +202,9 @@ void StepRunner::save(const SaveStep& save) {
   } else {
     checks_.note_saved(written.path, save.region.buffer(), region);
   }
-  const size_t place = saved_places_.try_emplace(written.path, yield_.saved.size()).first->second;
-  yield_.saved.resize(saved_places_.size());
-  yield_.saved[place] = std::move(written);
+  const size_t place = saved_places_.try_emplace(written.path, outcome_.saved.size()).first->second;
+  outcome_.saved.resize(saved_places_.size());
+  outcome_.saved[place] = std::move(written);
 }
 
 void StepRunner::print(const PrintStep& print) {

@@ -18,10 +18,10 @@
 
 namespace clpipe::core {
 
-/// Runs the steps of one case, and keeps what they yield.
+/// Runs the steps of one case, and keeps their outcome.
 class StepRunner final : private LeafRunner {
  public:
-  struct Yield {
+  struct Outcome {
     uint64_t launches = 0;
     uint64_t empty_launches = 0;
     /// Spent in steps marked `timed: false`, under RunOptions::timing.
@@ -43,14 +43,14 @@ class StepRunner final : private LeafRunner {
   void run_final_checks() { run(bound_.final_checks, {}); }
   void reset();
 
-  const Yield& yield() const { return yield_; }
+  const Outcome& outcome() const { return outcome_; }
   CheckRunner& checks() { return checks_; }
 
  private:
   void run(const std::vector<Step>& steps, std::span<const Step> checks_to_come);
   void drain_before(std::span<const Step> checks);
   void run(const Step& step, const Plan::Entry& entry) override;
-  void launch(const Step& step, const LaunchStep& launch, bool feeds);
+  void launch(const Step& step, const LaunchStep& launch, bool records_event);
   void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);
   void record(const RecordStep& record);
   void save(const SaveStep& save);
@@ -70,13 +70,13 @@ class StepRunner final : private LeafRunner {
   std::vector<std::unique_ptr<Launcher>> launchers_;
   /// Step ids, in the order that their launchers were made. Streams take turns, so it is not ascending.
   std::vector<size_t> launcher_order_;
-  /// Places in Yield::records by RecordStep::Item::slot, and in Yield::saved by path.
+  /// Places in Outcome::records by RecordStep::Item::slot, and in Outcome::saved by path.
   std::vector<std::optional<size_t>> record_places_;
   std::map<std::string, size_t> saved_places_;
   const Step* last_launch_ = nullptr;
   std::optional<bool> kernels_print_;
   std::optional<Stopwatch> untimed_;
-  Yield yield_;
+  Outcome outcome_;
 };
 
 }  // namespace clpipe::core

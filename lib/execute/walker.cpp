@@ -80,7 +80,7 @@ bool Walker::advance(const Step& step, Turn& turn) {
   if (!progress.is_active) {
     if (turn.is_spent || (entry.effects.in_order && !turn.is_first)) return false;
     at_step(step, [&] {
-      if (step.when && !step.when->evaluate_warily(workspace_).is_true()) return;
+      if (step.when && !step.when->evaluate_warning_of_nan(workspace_).is_true()) return;
       if (holds_steps(step)) return begin(step, progress);
       leaves_.run(step, entry);
     });
@@ -145,7 +145,8 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
     turn.is_spent = !turn.is_unlimited;
     converged = loop.until && has_converged(step, loop, progress.pass + 1 == passes);
   }
-  for (const size_t queue : entry.marks) at_step(step, [&] { workspace_.queues().mark(queue); });
+  for (const size_t queue : entry.end_events)
+    at_step(step, [&] { workspace_.queues().add_checkpoint(queue); });
   return true;
 }
 

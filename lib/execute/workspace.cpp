@@ -92,7 +92,7 @@ std::string Workspace::describe(const VariableSymbol& symbol) {
 
 const std::byte* Workspace::read(BufferRef buffer, Range elements) {
   Storage& found = storage(buffer);
-  if (wary_) found.distrust_host_copy();
+  if (rereads_device_) found.distrust_host_copy();
   return found.read(elements.scaled(found.spec().type.size()));
 }
 

@@ -54,8 +54,9 @@ class Workspace final : public Context {
   /// The storage for `initial(...)` of a buffer. Until `use_snapshots`, that means the buffer itself.
   Storage* snapshot(size_t buffer) { return snapshots_[buffer]; }
   void use_snapshots() { has_snapshots_ = true; }
-  /// With this on, reads look at the device's copy even of what kernels were only to read.
-  void set_wary(bool wary) { wary_ = wary; }
+  /// While this is on, reads fetch the device's copy even of buffers that kernels were only to read. Checks
+  /// turn it on, so that they see a kernel which writes where it should not.
+  void set_rereads_device(bool rereads) { rereads_device_ = rereads; }
   /// Under RunOptions::private_saves, later steps read `hidden` in place of the file at the real path `path`.
   void redirect(const std::string& path, std::filesystem::path hidden);
 
@@ -93,7 +94,7 @@ class Workspace final : public Context {
   std::map<std::string, std::filesystem::path> redirected_;
   TaintTracker taint_{*this};
   bool has_snapshots_ = false;
-  bool wary_ = false;
+  bool rereads_device_ = false;
 };
 
 }  // namespace clpipe::core

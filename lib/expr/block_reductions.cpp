@@ -8,7 +8,7 @@
 
 #include "expr/block_evaluator.hpp"
 #include "expr/columns.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 namespace clpipe::core {
 

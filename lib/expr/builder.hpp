@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 
@@ -58,7 +59,8 @@ class Builder {
   Scope& scope_;
 };
 
-/// The integer `id` is used as a real, so each division that feeds it must warn if it drops a remainder.
+/// The integer `id` is used as a real, so each division that feeds it must warn if it drops a
+/// remainder.
 void watch_divisions(TypedTree& tree, NodeId id, Scope& scope);
 
 }  // namespace clpipe::core

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 #include "expr/checker.hpp"
 #include "expr/messages.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -119,19 +119,19 @@ Column coordinate_column(const Column& index, size_t stride, size_t extent, size
 size_t narrow_mask(const uint64_t* within, const uint64_t* condition, bool wanted, size_t count,
                    uint64_t* out) {
   const auto loop = [](const uint64_t* __restrict outer, const uint64_t* __restrict tested, uint64_t flip,
-                       size_t end, uint64_t* __restrict marks) {
-    size_t marked = 0;
+                       size_t end, uint64_t* __restrict mask) {
+    size_t set_count = 0;
     for (size_t k = 0; k < end; ++k)
-      marked += marks[k] = (tested[k] ^ flip) & (outer != nullptr ? outer[k] : 1);
-    return marked;
+      set_count += mask[k] = (tested[k] ^ flip) & (outer != nullptr ? outer[k] : 1);
+    return set_count;
   };
   return vectorised([&] { return loop(within, condition, wanted ? 0 : 1, count, out); });
 }
 
 void blend(const uint64_t* mask, const uint64_t* chosen, size_t count, uint64_t* out) {
-  const auto loop = [](const uint64_t* __restrict marks, const uint64_t* __restrict from, size_t end,
+  const auto loop = [](const uint64_t* __restrict takes, const uint64_t* __restrict from, size_t end,
                        uint64_t* __restrict to) {
-    for (size_t k = 0; k < end; ++k) to[k] ^= (to[k] ^ from[k]) & (0 - marks[k]);
+    for (size_t k = 0; k < end; ++k) to[k] ^= (to[k] ^ from[k]) & (0 - takes[k]);
   };
   vectorised([&] { loop(mask, chosen, count, out); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "expr/operations.hpp"
@@ -21,8 +22,8 @@ std::optional<Column> progression_as_reals(const Column& column, size_t count, u
 /// `index / stride % extent`, for indices that are in range.
 Column coordinate_column(const Column& index, size_t stride, size_t extent, size_t count, uint64_t* out);
 
-/// Marks with 1 where `within` (null for everywhere) is marked and the boolean `condition` equals `wanted`.
-/// Returns how many that is.
+/// Makes a mask that is 1 where the mask `within` (null for everywhere) is 1 and the boolean `condition`
+/// equals `wanted`. Returns how many that is.
 size_t narrow_mask(const uint64_t* within, const uint64_t* condition, bool wanted, size_t count,
                    uint64_t* out);
 /// Puts `chosen` into `out` where `mask` is marked.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "expr/random.hpp"
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

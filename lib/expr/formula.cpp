@@ -12,7 +12,7 @@
 #include "expr/checker.hpp"
 #include "expr/columns.hpp"
 #include "expr/messages.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 namespace clpipe::core {
 namespace {

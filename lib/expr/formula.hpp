@@ -65,12 +65,12 @@ class Formula {
   /// Allocates nothing unless it has a reduction.
   Number evaluate(Context& context) const;
   /// The same, with a warning if it compares a NaN.
-  Number evaluate_warily(Context& context) const;
+  Number evaluate_warning_of_nan(Context& context) const;
   /// With `explain` off, `explanation` is filled only when a NaN was met.
   Verdict judge(Context& context, bool explain) const;
 
-  /// What the value is about to be stored as. For a real type, a division of integers that feeds the result
-  /// warns from then on when it drops a remainder.
+  /// What the value is about to be stored as. For a real type, a division of integers that feeds the
+  /// result warns from then on when it drops a remainder.
   Formula used_as(Scalar target, Scope& scope) const;
 
  private:

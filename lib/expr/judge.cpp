@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 #include "expr/messages.hpp"
@@ -112,7 +116,7 @@ bool condition_holds(ScalarEvaluator& scalar, NodeId id, bool& looked) {
 
 }  // namespace
 
-Number Formula::evaluate_warily(Context& context) const {
+Number Formula::evaluate_warning_of_nan(Context& context) const {
   const Node& root = (*tree_)[tree_->root];
   if (root.known || root.op == Op::variable) return evaluate(context);
   try {

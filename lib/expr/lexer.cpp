@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -72,8 +73,8 @@ class NumberReader {
   void read() {
     std::string_view rest = lexeme_.text;
     if (rest.size() > 1 && rest[0] == '0') {
-      const char mark = to_lower(rest[1]);
-      base_ = mark == 'x' ? 16 : mark == 'b' ? 2 : mark == 'o' ? 8 : 10;
+      const char letter = to_lower(rest[1]);
+      base_ = letter == 'x' ? 16 : letter == 'b' ? 2 : letter == 'o' ? 8 : 10;
       if (base_ != 10) rest.remove_prefix(2);
     }
     const size_t digits = take_digits(rest, base_);

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/diagnostic.hpp"
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "expr/vectorise.hpp"
 
 namespace clpipe::core {

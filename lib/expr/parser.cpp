@@ -13,7 +13,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "data/type.hpp"
 #include "expr/expression.hpp"
 #include "expr/lexer.hpp"
@@ -89,12 +89,12 @@ class Parser {
 
  private:
   /// Where a part starts, in the text and on the stack.
-  struct Mark {
+  struct Position {
     size_t offset;
     size_t depth;
   };
 
-  Mark mark() const { return {next_.span.begin, done_.size()}; }
+  Position position() const { return {next_.span.begin, done_.size()}; }
   bool sees(std::string_view text) const { return next_.text == text; }
 
   void advance() {
@@ -113,7 +113,7 @@ class Parser {
   }
 
   /// Makes one expression of all that was finished since `start`.
-  void reduce(Mark start, Form form, std::string_view text = {}) {
+  void reduce(Position start, Form form, std::string_view text = {}) {
     Expression made{.form = form, .text = std::string(text)};
     made.where = locator_.locate({std::min(start.offset, last_end_), last_end_});
     const auto first = done_.begin() + static_cast<ptrdiff_t>(start.depth);
@@ -128,7 +128,7 @@ class Parser {
 
   /// Everything that binds at least as tightly as `loosest`.
   void operation(Binding loosest) {
-    const Mark start = mark();
+    const Position start = position();
     operand(loosest);
     while (next_.sort != Sort::end) {
       const Binding binding = binding_of(next_.text);
@@ -147,7 +147,7 @@ class Parser {
     --open_operations_;
   }
 
-  void run_of_operators(Mark start, Binding binding) {
+  void run_of_operators(Position start, Binding binding) {
     const bool compares = binding == Binding::equality || binding == Binding::order;
     std::string operators;
     while (binding_of(next_.text) == binding) {
@@ -160,7 +160,7 @@ class Parser {
     reduce(start, Form::binary, operators);
   }
 
-  void choice(Mark start) {
+  void choice(Position start) {
     const bool value_first = sees("if");
     advance();
     inner_operation(value_first ? Binding::either : Binding::choice);
@@ -171,7 +171,7 @@ class Parser {
   }
 
   void operand(Binding loosest) {
-    const Mark start = mark();
+    const Position start = position();
     const std::string_view sign = next_.text;
     if (sign == "not" && loosest > Binding::negation) fail_here("'not' needs parentheses here: (not ...)");
     if (sign == "not" || sign == "-" || sign == "+" || sign == "!" || sign == "~") {
@@ -190,7 +190,7 @@ class Parser {
     }
   }
 
-  bool negate_literal(Mark start) {
+  bool negate_literal(Position start) {
     constexpr uint64_t sign_bit = uint64_t{1} << 63;
     Expression& literal = done_.back();
     Number& value = literal.value;
@@ -206,7 +206,7 @@ class Parser {
   }
 
   void primary() {
-    const Mark start = mark();
+    const Position start = position();
     if (sees("(")) {
       const size_t opening = open();
       operation(Binding::choice);
@@ -218,13 +218,13 @@ class Parser {
     }
   }
 
-  void enclose(Mark start) {
+  void enclose(Position start) {
     done_.back().parenthesised = true;
     done_.back().where = locator_.locate({start.offset, last_end_});
   }
 
   bool literal() {
-    const Mark start = mark();
+    const Position start = position();
     std::optional<Number> value;
     if (next_.sort == Sort::number) {
       value = next_.value;
@@ -247,7 +247,7 @@ class Parser {
 
   /// One word, or the several of a type such as `unsigned int`.
   void name() {
-    const Mark start = mark();
+    const Position start = position();
     if (is_keyword(next_.text)) fail_expected("a value");
     std::string text(take_name("a value"));
     const auto goes_on = [&] { return text == "signed" || Type::builtin(text); };
@@ -265,12 +265,12 @@ class Parser {
     return word;
   }
 
-  void call(Mark start) {
+  void call(Position start) {
     const std::string function = std::move(done_.back().text);
     done_.pop_back();
     const size_t opening = open();
     if (!sees(")")) {
-      const Mark first = mark();
+      const Position first = position();
       operation(Binding::choice);
       if (sees("for")) {
         generator(first);
@@ -282,9 +282,9 @@ class Parser {
     reduce(start, Form::call, function);
   }
 
-  void generator(Mark start) {
+  void generator(Position start) {
     while (sees("for") || sees("if")) {
-      const Mark clause = mark();
+      const Position clause = position();
       const std::string_view variable = accept("if") ? std::string_view() : for_heading();
       operation(Binding::either);
       reduce(clause, variable.empty() ? Form::if_clause : Form::for_clause, variable);
@@ -304,10 +304,10 @@ class Parser {
     return variable;
   }
 
-  void subscripts(Mark start) {
+  void subscripts(Position start) {
     const size_t opening = open();
     do {
-      const Mark first = mark();
+      const Position first = position();
       slice_part(sees(":"));
       if (!accept(":")) continue;
       slice_part(sees(":") || sees(",") || sees("]"));
@@ -320,7 +320,7 @@ class Parser {
 
   void slice_part(bool omitted) {
     if (omitted) {
-      reduce(mark(), Form::omitted);
+      reduce(position(), Form::omitted);
     } else {
       operation(Binding::choice);
     }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

@@ -3,13 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/checked.hpp"
 #include "base/parallel.hpp"
 #include "expr/columns.hpp"
 #include "expr/messages.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 namespace clpipe::core {
 

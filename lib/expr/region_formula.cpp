@@ -1,8 +1,12 @@
+#include <memory>
+#include <optional>
+#include <utility>
+
 #include "base/diagnostic.hpp"
 #include "expr/checker.hpp"
 #include "expr/formula.hpp"
 #include "expr/scalar_evaluator.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 #include "expr/sorted.hpp"
 
 namespace clpipe::core {

@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "expr/messages.hpp"
 #include "expr/reduction.hpp"
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 namespace clpipe::core {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

@@ -51,19 +51,22 @@ Row find_first_row(const TableText& text) {
 }
 
 char find_separator(const TableText& text, Row first) {
-  const auto some_row = [&](auto test) { return !text.find_row(first, test).empty(); };
-  if (some_row([](Row row) { return holds(row, ';'); })) return ';';
-  if (some_row([](Row row) { return holds(row, ','); })) {
-    // Tabs may only pad the commas of `1,\t2`, or the commas may be the decimal marks of `1,5\t2`.
-    return std::ranges::any_of(cells_of(first, ','), [](auto cell) { return holds(cell, '\t'); }) ? '\t'
-                                                                                                  : ',';
+  bool tabs = false;
+  bool commas = false;
+  for (Row row = first; !row.empty(); row = text.next_row(row)) {
+    if (holds(row, ';')) return ';';
+    tabs = tabs || holds(row, '\t');
+    commas = commas || holds(row, ',');
   }
+  // Tabs may only pad the commas of `1,\t2`, or the commas may be the decimal marks of `1,5\t2`.
+  const auto has_tab = [](auto cell) { return holds(cell, '\t'); };
+  if (commas) return std::ranges::any_of(cells_of(first, ','), has_tab) ? '\t' : ',';
   // Tabs alone can leave a cell empty; mixed with blanks they only align.
   const auto is_several = [](auto cell) { return holds(cell, ' ') && !is_number(cell); };
   const auto has_blanks = [&](Row row) {
     return holds(row, ' ') && std::ranges::any_of(cells_of(row, '\t'), is_several);
   };
-  return some_row([](Row row) { return holds(row, '\t'); }) && !some_row(has_blanks) ? '\t' : blank_separator;
+  return tabs && text.find_row(first, has_blanks).empty() ? '\t' : blank_separator;
 }
 
 /// Not a number, but likelier a slip for one, or a missing one, than a name: `1.5x`, `O.5`, `$5`, `N/A`.

@@ -8,10 +8,12 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 
 namespace clpipe::core {
 namespace {

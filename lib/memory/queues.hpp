@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "device/device.hpp"
@@ -39,7 +40,7 @@ struct Submission {
   std::string_view name;
   uint64_t bytes = 0;
   /// Another queue may wait for it, so it makes an event.
-  bool feeds = false;
+  bool records_event = false;
 };
 
 /// Hears of every command. With one of these, each command makes an event.
@@ -66,9 +67,9 @@ class Queues {
 
   Queues(const DeviceInfo& device, std::span<Queue* const> queues, CommandListener* listener = nullptr);
 
-  size_t size() const { return lines_.size(); }
+  size_t size() const { return states_.size(); }
   /// Chooses the queue for the commands that follow.
-  void select(size_t queue) { current_ = &lines_[queue]; }
+  void select(size_t queue) { current_ = &states_[queue]; }
   Queue& current() { return *current_->queue; }
   Counts& counts() { return counts_; }
   bool has_listener() const { return listener_ != nullptr; }
@@ -76,37 +77,37 @@ class Queues {
   /// `issue(queue, done)` gives the command to the queue, and passes `done` on with it.
   template <class Issue>
   void submit(const Submission& command, std::span<const Touch> touches, Issue&& issue) {
-    Line& line = *current_;
-    const bool tracked = lines_.size() > 1;
+    QueueState& state = *current_;
+    const bool tracked = states_.size() > 1;
     if (tracked) wait_for_conflicts(touches);
     Token done;
-    issue(*line.queue, command.feeds || listener_ != nullptr ? &done : nullptr);
-    ++line.submitted;
+    issue(*state.queue, command.records_event || listener_ != nullptr ? &done : nullptr);
+    ++state.submitted;
     if (tracked) remember(touches);
     if (done || listener_ != nullptr) keep(command, std::move(done));
-    if (line.submitted - line.batch_start >= batch_length_) throttle();
+    if (state.submitted - state.batch_start >= batch_length_) throttle();
   }
 
   /// The selected queue's last command was a read or a map, which returns only once the queue is empty.
-  void note_finished() { mark_finished(*current_, current_->submitted); }
+  void note_finished() { note_finished_up_to(*current_, current_->submitted); }
   /// Blocks the host until the selected queue is empty.
   void finish() {
     current().finish();
     note_finished();
   }
   /// Records the present end of a queue, so that a later wait need not cover what is submitted after it.
-  void mark(size_t queue);
+  void add_checkpoint(size_t queue);
   /// Blocks the host until the other queues are done with a storage.
   void wait_on_host(const History& history);
   /// Blocks the host until every queue is empty.
   void drain();
 
  private:
-  struct Mark {
+  struct Checkpoint {
     uint64_t serial = 0;
     Token token;
   };
-  struct Line {
+  struct QueueState {
     Queue* queue = nullptr;
     size_t index = 0;
     uint64_t submitted = 0;
@@ -115,23 +116,23 @@ class Queues {
     /// For each queue, how many of its commands this one has waited for.
     std::vector<uint64_t> seen;
     /// Unfinished points that can be waited for, in order.
-    std::vector<Mark> marks;
+    std::vector<Checkpoint> checkpoints;
     uint64_t batch_start = 0;
-    Mark last_batch;
+    Checkpoint last_batch;
   };
 
   void wait_for_conflicts(std::span<const Touch> touches);
   void remember(std::span<const Touch> touches);
   void keep(const Submission& command, Token done);
   void throttle();
-  const Mark& flushed_mark(Line& line, uint64_t serial);
-  void mark_finished(Line& line, uint64_t serial);
+  const Checkpoint& flushed_checkpoint(QueueState& state, uint64_t serial);
+  void note_finished_up_to(QueueState& state, uint64_t serial);
 
   /// Waiting for the batch before last keeps the device busy, and at most two batches in flight. A CPU device
   /// is quicker with short ones, whose commands stay in the cache; on a GPU the wait costs more than that.
   uint64_t batch_length_;
-  std::vector<Line> lines_;
-  Line* current_;
+  std::vector<QueueState> states_;
+  QueueState* current_;
   CommandListener* listener_;
   Counts counts_;
 };

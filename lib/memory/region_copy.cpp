@@ -72,7 +72,7 @@ void copy_on_host(const std::byte* from, const Region& from_region, Storage& to,
 }
 
 void copy_on_device(Queues& queues, Storage& from, const Region& from_region, Storage& to,
-                    const Region& to_region, bool feeds) {
+                    const Region& to_region, bool records_event) {
   const size_t size = to.spec().type.size();
   from.send();
   to.send();
@@ -93,7 +93,7 @@ void copy_on_device(Queues& queues, Storage& from, const Region& from_region, St
     shape.from_offset += source.offset;
     shape.to_offset += target.offset;
     const Submission command{Submission::Sort::copy, to.spec().name, shape.bytes * shape.rows,
-                             feeds && &shape == &shapes.back()};
+                             records_event && &shape == &shapes.back()};
     queues.submit(command, touches, [&](Queue& queue, Token* done) {
       queue.copy(*source.buffer, *target.buffer, shape, done);
     });

@@ -9,8 +9,8 @@ namespace clpipe::core {
 /// `from` is the address of element 0 of the source.
 void copy_on_host(const std::byte* from, const Region& from_region, Storage& to, const Region& to_region);
 
-/// Neither storage is an image. `feeds` is as in Submission.
+/// Neither storage is an image. `records_event` is as in Submission.
 void copy_on_device(Queues& queues, Storage& from, const Region& from_region, Storage& to,
-                    const Region& to_region, bool feeds);
+                    const Region& to_region, bool records_event);
 
 }  // namespace clpipe::core

@@ -60,7 +60,6 @@ Buffer& Storage::part(Range bytes) {
 void Storage::renew_parts() {
   queues_.drain();
   release_parts();
-  ++renewals_;
 }
 
 void Storage::release_parts() {
@@ -197,7 +196,7 @@ void Storage::stream_out(Range bytes, FunctionRef<void(size_t, std::span<const s
   queues_.counts().bytes_to_host += bytes.size();
 }
 
-void Storage::drain_and_fetch(Queues& queues, std::span<const Wanted> wanted, FunctionRef<void()> meanwhile) {
+void Storage::drain_and_fetch(Queues& queues, std::span<const Wanted> wanted) {
   // More would show in the time of the steps.
   constexpr size_t most_downloads = 8;
   std::array<Download, most_downloads> downloads;
@@ -214,7 +213,7 @@ void Storage::drain_and_fetch(Queues& queues, std::span<const Wanted> wanted, Fu
     }
   }
   if (count == 0) return queues.drain();
-  queues.current().read_and_finish(std::span(downloads).first(count), meanwhile);
+  queues.current().read_and_finish(std::span(downloads).first(count));
   queues.note_finished();
   for (const auto& [storage, bytes] : std::span(fetched).first(count)) storage->note_fetched(bytes);
 }
@@ -236,11 +235,11 @@ void Storage::note_fetched(Range bytes) {
   queues_.counts().bytes_to_host += bytes.size();
 }
 
-void Storage::fill_on_device(Range bytes, std::span<const std::byte> pattern, bool feeds) {
+void Storage::fill_on_device(Range bytes, std::span<const std::byte> pattern, bool records_event) {
   if (shared_) send();
   const Place to = place(bytes);
   const Touch touches[] = {touch(to.touched, true)};
-  queues_.submit({Submission::Sort::fill, spec_.name, bytes.size(), feeds}, touches,
+  queues_.submit({Submission::Sort::fill, spec_.name, bytes.size(), records_event}, touches,
                  [&](Queue& queue, Token* done) {
                    queue.fill(*to.buffer, {to.offset, to.offset + bytes.size()}, pattern, done);
                  });

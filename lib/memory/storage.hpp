@@ -66,10 +66,9 @@ class Storage {
     if (!sent_) send_now();
   }
   /// A loop that slides a window along the buffer must not keep every part. Call this before asking for the
-  /// places of a command. Those from before it stay good for as long as it returns the same number.
-  uint64_t limit_parts() {
+  /// places of a command. Those from before it may be gone.
+  void limit_parts() {
     if (parts_.size() >= most_parts) renew_parts();
-    return renewals_;
   }
   /// A buffer that starts at `bytes.begin`, which is aligned, for a kernel. Call `send` first.
   Place argument(Range bytes) {
@@ -87,7 +86,7 @@ class Storage {
   }
 
   /// Not for an image.
-  void fill_on_device(Range bytes, std::span<const std::byte> pattern, bool feeds);
+  void fill_on_device(Range bytes, std::span<const std::byte> pattern, bool records_event);
   /// These keep no copy on the host. They are for neither an image nor shared memory.
   void stream_in(Range bytes, FunctionRef<void(size_t, std::span<std::byte>)> produce);
   void stream_out(Range bytes, FunctionRef<void(size_t, std::span<const std::byte>)> consume);
@@ -98,8 +97,8 @@ class Storage {
     Range bytes;
   };
   /// Drains the only queue. The same wait brings a few small ones of `wanted` to the host, from the device's
-  /// copy as after `distrust_host_copy`. If it does, `meanwhile` is called as by Queue::read_and_finish.
-  static void drain_and_fetch(Queues& queues, std::span<const Wanted> wanted, FunctionRef<void()> meanwhile);
+  /// copy as after `distrust_host_copy`.
+  static void drain_and_fetch(Queues& queues, std::span<const Wanted> wanted);
 
   /// The device's buffer with its guard zones, which nothing else here touches.
   Buffer& with_guards() { return device_buffer(); }
@@ -134,7 +133,6 @@ class Storage {
   std::unique_ptr<Buffer> buffer_;
   /// In the order that they were made.
   std::vector<std::pair<Range, std::unique_ptr<Buffer>>> parts_;
-  uint64_t renewals_ = 0;
   History history_;
 
   RangeSet host_stale_;

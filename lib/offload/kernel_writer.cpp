@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 #include "offload/prelude.hpp"
 #include "offload/spellings.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <optional>
 #include <span>
@@ -71,16 +72,16 @@ struct Offloader::State {
     const std::unique_ptr<Kernel> kernel = values ? build(*written) : nullptr;
     if (!kernel) return false;
 
-    size_t next = first_input;
+    Launch call{kernel.get(), {}, std::vector<Launch::Argument>(first_input)};
     for (const BufferRef input : written->inputs) {
       Buffer* buffer = site.input(input);
       if (buffer == nullptr) return false;
-      kernel->set_buffer(next++, buffer);
+      call.arguments.emplace_back(Launch::Memory(buffer));
     }
-    for (const uint64_t& value : *values) kernel->set_value(next++, std::as_bytes(std::span(&value, 1)));
+    for (const uint64_t value : *values) call.arguments.emplace_back(Launch::value_of(value));
     const RandomKey key = random_key(tree.space->seed, tree.space->name, task.draw);
     const Range scalars = task.elements.scaled(task.type.width());
-    return launch(*kernel, site,
+    return launch(call, site,
                   {.first_scalar = scalars.begin,
                    .end_scalar = scalars.end,
                    .random_key = uint64_t{key[1]} << 32 | key[0],
@@ -125,22 +126,23 @@ struct Offloader::State {
   }
 
   /// Whether no work item raised the flag.
-  bool launch(Kernel& kernel, OffloadSite& site, KernelSettings settings) {
+  bool launch(Launch& call, OffloadSite& site, KernelSettings settings) {
     constexpr size_t most_items = size_t{1} << 28;
     constexpr std::array<std::byte, 4> lowered{};
     if (!flag) flag = device.make_buffer(lowered.size());
-    kernel.set_buffer(0, flag.get());
-    kernel.set_buffer(1, &site.target());
+    call.arguments[0] = Launch::Memory(flag.get());
+    call.arguments[1] = Launch::Memory(&site.target());
     Queue& queue = site.queue();
     queue.fill(*flag, {0, lowered.size()}, lowered, nullptr);
     const size_t group =
-        std::min<size_t>({256, kernel.max_work_group_size(), device.info().max_work_item_sizes[0]});
+        std::min<size_t>({256, call.kernel->max_work_group_size(), device.info().max_work_item_sizes[0]});
     for (; settings.first_scalar < settings.end_scalar; settings.first_scalar += most_items) {
-      const auto fields = std::as_bytes(std::span(&settings, 1));
-      for (size_t k = first_setting; k < first_input; ++k)
-        kernel.set_value(k, fields.subspan(8 * (k - first_setting), 8));
+      const auto fields = std::bit_cast<std::array<uint64_t, first_input - first_setting>>(settings);
+      for (size_t k = 0; k < fields.size(); ++k)
+        call.arguments[first_setting + k] = Launch::value_of(fields[k]);
       const size_t items = std::min(most_items, settings.end_scalar - settings.first_scalar);
-      queue.launch(kernel, {.global = {round_up(items, group), 1, 1}, .local = {group, 1, 1}}, nullptr);
+      call.size = {.global = {round_up(items, group), 1, 1}, .local = {group, 1, 1}};
+      queue.launch(call, nullptr);
     }
     bool is_lowered = false;
     const auto look = [&](size_t, std::span<const std::byte> bytes) {
@@ -154,7 +156,7 @@ struct Offloader::State {
   static constexpr size_t first_input = first_setting + sizeof(KernelSettings) / 8;
 
   Device& device;
-  ProgramLibrary& programs;
+  ProgramCache& programs;
   /// That of the kernel in use.
   std::shared_ptr<BuiltProgram> program;
   std::unique_ptr<Buffer> flag;
@@ -163,7 +165,7 @@ struct Offloader::State {
   std::optional<uint64_t> forced = forced_threshold();
 };
 
-Offloader::Offloader(Device& device, ProgramLibrary& programs)
+Offloader::Offloader(Device& device, ProgramCache& programs)
     : state_(std::make_unique<State>(State{device, programs})) {}
 
 Offloader::~Offloader() = default;

@@ -6,7 +6,7 @@
 #include "data/tolerance.hpp"
 #include "device/device.hpp"
 #include "expr/formula.hpp"
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 namespace clpipe::core {
 
@@ -39,7 +39,7 @@ struct OffloadTask {
 /// an error or a mismatch, on which the host has the last word.
 class Offloader {
  public:
-  Offloader(Device& device, ProgramLibrary& programs);
+  Offloader(Device& device, ProgramCache& programs);
   ~Offloader();
 
   /// The formula does not read its target. After false, the task's elements may hold anything.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "device/device.hpp"
 #include "opencl/api.hpp"
@@ -62,32 +64,23 @@ class ClKernel final : public Kernel {
 
   cl_kernel handle() const { return kernel_(); }
 
-  void set_value(size_t index, std::span<const std::byte> bytes) override {
-    set(index, bytes.size(), bytes.data());
-  }
-  void set_buffer(size_t index, Buffer* buffer) override {
-    cl_mem memory = buffer != nullptr ? handle_of(*buffer) : nullptr;
-    set(index, sizeof(cl_mem), static_cast<const void*>(&memory));
-  }
-  void set_local(size_t index, size_t bytes) override {
-    // The driver's figure includes the arguments that have been set, so it is taken before the first.
-    own_local_memory();
-    set(index, bytes, nullptr);
-  }
-  void set_sampler(size_t index, Sampler& sampler) override {
-    set(index, sizeof(cl_sampler), static_cast<const void*>(&static_cast<ClSampler&>(sampler).sampler()));
+  /// Tells the driver of those that differ from the last launch's.
+  void set_arguments(std::span<const Launch::Argument> arguments) {
+    if (held_.size() < arguments.size()) held_.resize(arguments.size());
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      if (held_[index] != arguments[index]) set(index, arguments[index]);
+    }
   }
 
   size_t max_work_group_size() const override;
   size_t own_local_memory() const override;
 
  private:
-  void set(size_t index, size_t bytes, const void* value) {
-    check_status(clSetKernelArg(kernel_(), static_cast<cl_uint>(index), bytes, value), "clSetKernelArg");
-  }
+  void set(size_t index, const Launch::Argument& argument);
 
   cl::Kernel kernel_;
   cl::Device device_;
+  std::vector<Launch::Argument> held_;
   mutable std::optional<size_t> max_work_group_size_;
   mutable std::optional<size_t> own_local_memory_;
 };

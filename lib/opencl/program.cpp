@@ -4,7 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -229,6 +235,31 @@ std::unique_ptr<Program> build_around_bare_kernels(const cl::Context& context, c
 }
 
 }  // namespace
+
+void ClKernel::set(size_t index, const Launch::Argument& argument) {
+  const auto give = [&](size_t bytes, const void* value) {
+    check_status(clSetKernelArg(kernel_(), static_cast<cl_uint>(index), bytes, value), "clSetKernelArg");
+  };
+  std::visit(Overloaded{
+                 [&](const Launch::Value& value) { give(value.size(), value.data()); },
+                 [&](const Launch::Memory& memory) {
+                   cl_mem handle = memory.buffer != nullptr ? handle_of(*memory.buffer) : nullptr;
+                   give(sizeof(cl_mem), static_cast<const void*>(&handle));
+                 },
+                 [&](const Launch::Local& local) {
+                   // The driver's figure includes the arguments that have been set, so it is taken before the
+                   // first.
+                   own_local_memory();
+                   give(local.bytes, nullptr);
+                 },
+                 [&](const Launch::Sampling& sampling) {
+                   give(sizeof(cl_sampler),
+                        static_cast<const void*>(&static_cast<ClSampler&>(*sampling.sampler).sampler()));
+                 },
+             },
+             argument);
+  held_[index] = argument;
+}
 
 size_t ClKernel::max_work_group_size() const {
   if (!max_work_group_size_)

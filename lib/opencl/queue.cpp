@@ -1,8 +1,13 @@
 #include "opencl/queue.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <exception>
+#include <span>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
@@ -48,9 +53,12 @@ class ClQueue final : public Queue {
     }
   }
 
-  void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
+  void launch(const Launch& launch, Token* done) override {
+    auto& kernel = static_cast<ClKernel&>(*launch.kernel);
+    kernel.set_arguments(launch.arguments);
+    const LaunchSize& size = launch.size;
     const bool has_offset = (size.offset[0] | size.offset[1] | size.offset[2]) != 0;
-    submit("clEnqueueNDRangeKernel", done, clEnqueueNDRangeKernel, static_cast<ClKernel&>(kernel).handle(),
+    submit("clEnqueueNDRangeKernel", done, clEnqueueNDRangeKernel, kernel.handle(),
            static_cast<cl_uint>(size.rank), has_offset ? size.offset.data() : nullptr, size.global.data(),
            size.local[0] != 0 ? size.local.data() : nullptr);
   }
@@ -145,7 +153,7 @@ class ClQueue final : public Queue {
 
   void finish() override { finish_at(nullptr); }
 
-  void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
+  void read_and_finish(std::span<const Download> downloads) override {
     Token last;
     cl_int status = CL_SUCCESS;
     for (const Download& each : downloads) {
@@ -155,7 +163,6 @@ class ClQueue final : public Queue {
       if (status != CL_SUCCESS) break;
     }
     if (status == CL_SUCCESS && queue_.flush() == CL_SUCCESS) {
-      meanwhile();
       if (last && polls_) poll_briefly(event_of(last).last);
     }
     // Even after a refusal, the reads before it must not outlast their memory.

@@ -13,7 +13,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 namespace {

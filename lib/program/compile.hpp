@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "device/device.hpp"
-#include "program/gathered.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 

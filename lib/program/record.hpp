@@ -22,12 +22,9 @@ struct ProgramRecord {
 };
 
 /// Part of every cache key. Raise it whenever an encoding below, or the meaning of what it holds, changes.
-constexpr std::string_view record_format = "3";
+constexpr std::string_view record_format = "4";
 
 std::string encode_record(ProgramRecord record);
 std::optional<ProgramRecord> decode_record(std::string_view bytes);
-
-std::string encode_numbers(std::vector<uint64_t> numbers);
-std::optional<std::vector<uint64_t>> decode_numbers(std::string_view bytes);
 
 }  // namespace clpipe::core

@@ -4,16 +4,19 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
+#include <utility>
 
 #include "base/checked.hpp"
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 namespace {

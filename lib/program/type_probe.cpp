@@ -8,12 +8,13 @@
 #include <map>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "program/build_log.hpp"
+#include "base/wire.hpp"
 #include "program/compile.hpp"
-#include "program/record.hpp"
+#include "source/build_log.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -269,9 +270,10 @@ std::vector<uint64_t> TypeProbe::cached(const std::vector<std::string>& request,
   digest.add_field(key_);
   for (const std::string& part : request) digest.add_field(part);
   const std::string key = digest.hex();
-  if (auto values = decode_numbers(cache_.load(key).value_or(""))) return std::move(*values);
+  if (auto values = try_unpack<std::vector<uint64_t>>(cache_.load(key).value_or("")))
+    return std::move(*values);
   std::vector<uint64_t> values = compute();
-  cache_.store(key, encode_numbers(values));
+  cache_.store(key, pack(values));
   return values;
 }
 

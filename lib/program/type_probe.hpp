@@ -3,13 +3,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/function_ref.hpp"
 #include "device/device.hpp"
 #include "program/disk_cache.hpp"
-#include "program/gathered.hpp"
 #include "program/struct_sample.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 

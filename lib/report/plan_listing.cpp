@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/text.hpp"
+#include "program/language.hpp"
 #include "report/terminal.hpp"
-#include "schedule/feeds.hpp"
+#include "schedule/events.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -88,8 +92,8 @@ class PlanText {
       if (!names.empty()) remarks.push_back((writes ? "writes " : "reads ") + join(names, ", "));
     }
     if (step.when) remarks.emplace_back("conditional");
-    if (entry.feeds) remarks.emplace_back("makes an event");
-    for (const size_t queue : entry.marks)
+    if (entry.records_event) remarks.emplace_back("makes an event");
+    for (const size_t queue : entry.end_events)
       remarks.push_back(fmt::format("ends with an event on {}", plan_.queues[queue]));
     return remarks.empty() ? "" : ": " + join(remarks, "; ");
   }
@@ -173,7 +177,7 @@ std::string plan_sources(const Instance& instance) {
   const std::vector<BoundCase::Program>& programs = instance.bound().programs;
   std::string text;
   if (const std::vector<ProgramSpec>& unbuilt = instance.bound().unbuilt; !unbuilt.empty()) {
-    Diagnostics().attempt([&] { text = ProgramSource(unbuilt.front()).text(); });
+    Diagnostics().attempt([&] { text = language_of(unbuilt.front()).gather(unbuilt.front()).text(); });
     return text;
   }
   for (const BoundCase::Program& program : programs) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "memory/range_set.hpp"
 
@@ -37,7 +39,7 @@ class Footprint {
   }
 
  private:
-  /// Two names never stand for one storage at once, so names serve here where feeds need families.
+  /// Two names never stand for one storage at once, so comparing names is enough here.
   enum class Sort : uint8_t { name, variable, fill_count };
   struct Spans {
     RangeSet touched;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <variant>
 
-#include "schedule/feeds.hpp"
+#include "schedule/events.hpp"
 #include "schedule/interleave.hpp"
 
 namespace clpipe::core {
@@ -75,7 +76,7 @@ Plan schedule(const BoundCase& bound, const ScheduleOptions& options) {
   find_families(plan);
   find_homes(plan);
   order_streams(bound, options.one_at_a_time, plan);
-  if (plan.queues.size() > 1) mark_feeds(bound, plan);
+  if (plan.queues.size() > 1) place_events(bound, plan);
   return plan;
 }
 

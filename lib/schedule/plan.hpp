@@ -20,9 +20,9 @@ struct Plan {
     /// False inside a step marked `timed: false` too.
     bool timed = true;
     /// Another queue may wait for it, so it makes an event.
-    bool feeds = false;
+    bool records_event = false;
     /// For a loop: the queues that get one event when it ends, since something after it may wait for them.
-    std::vector<size_t> marks;
+    std::vector<size_t> end_events;
     /// For `streams`: the earlier streams that each must let finish submitting. The rest are interleaved.
     std::vector<std::vector<size_t>> after;
   };

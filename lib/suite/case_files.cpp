@@ -14,7 +14,8 @@
 #include "bind/bind.hpp"
 #include "bind/kernel_table.hpp"
 #include "expand/data.hpp"
-#include "program/gathered.hpp"
+#include "program/language.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -201,7 +202,7 @@ void CaseFiles::add_headers(const KernelDecl& kernel, Evaluator& evaluator, std:
       return std::filesystem::is_other(piece.path, missing);
     };
     if (is_new && std::ranges::none_of(spec.pieces, is_stream)) {
-      const ProgramSource source(spec);
+      const ProgramSource source = language_of(spec).gather(spec);
       for (const GatheredSource::Header& header : source.gathered().headers)
         headers->second.push_back({NamedFile::Role::kernel, real_path(header.unit.name())});
     }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/diagnostic.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 

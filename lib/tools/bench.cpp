@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "report/bench.hpp"
+#include "report/rankings.hpp"
 #include "result/json.hpp"
 #include "suite/case_worker.hpp"
 #include "tools/bench_baseline.hpp"

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "report/bench.hpp"
+#include "report/rankings.hpp"
 #include "tools/bench_statistics.hpp"
 
 namespace clpipe::core {

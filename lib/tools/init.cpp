@@ -13,7 +13,7 @@
 #include "backends/backends.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 #include "tools/init_draft.hpp"
 
 namespace clpipe::core {
@@ -32,13 +32,13 @@ std::optional<std::pair<std::string, std::string>> missing_define(std::string_vi
 }
 
 /// Adds what it guesses to `draft`. If guesses do not mend the source, its first error stands.
-std::shared_ptr<BuiltProgram> build_with_guesses(ProgramLibrary& library, DraftOptions& draft) {
+std::shared_ptr<BuiltProgram> build_with_guesses(ProgramCache& programs, DraftOptions& draft) {
   constexpr size_t most_guesses = 32;
   std::optional<Diagnostic> first_error;
   std::shared_ptr<BuiltProgram> program;
   while (true) {
     Diagnostics found;
-    if (found.attempt([&] { program = library.get(draft.source.spec(), found).program; })) return program;
+    if (found.attempt([&] { program = programs.get(draft.source.spec(), found).program; })) return program;
     const Diagnostic error = found.sorted().front();
     if (!first_error) first_error = error;
     const auto guess = missing_define(error.message);
@@ -76,9 +76,9 @@ void run_init(const InitOptions& options, Console& console) {
     fail_input({}, fmt::format("'{}' exists; remove it, or give -o another name", options.output));
   }
   const auto device = open_chosen_device(options.device);
-  ProgramLibrary library(*device, true);
+  ProgramCache programs(*device, true);
   DraftOptions draft{.source = options.source, .golden = options.golden};
-  const std::shared_ptr<BuiltProgram> program = build_with_guesses(library, draft);
+  const std::shared_ptr<BuiltProgram> program = build_with_guesses(programs, draft);
   if (program->signatures().empty()) {
     fail_input({}, fmt::format("'{}' has no kernel; name a file of helpers before the file that uses them",
                                options.source.files.back()));

@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 #include "expr/expression.hpp"
-#include "program/c_text.hpp"
 #include "report/terminal.hpp"
+#include "source/c_text.hpp"
 #include "tools/init_source.hpp"
 
 namespace clpipe::core {

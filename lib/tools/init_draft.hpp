@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "program/library.hpp"
+#include "program/cache.hpp"
 #include "tools/bare_source.hpp"
 
 namespace clpipe::core {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
-#include "program/c_text.hpp"
-#include "program/gathered.hpp"
+#include "source/c_text.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 namespace {

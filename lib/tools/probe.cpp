@@ -15,8 +15,8 @@
 #include "base/wire.hpp"
 #include "device/choose.hpp"
 #include "execute/runtime.hpp"
-#include "program/source_unit.hpp"
 #include "result/fields.hpp"
+#include "source/source_unit.hpp"
 #include "suite/device_worker.hpp"
 #include "tools/probe_report.hpp"
 

@@ -3,13 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <deque>
 #include <limits>
 #include <random>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "base/checked.hpp"
 #include "base/text.hpp"
 #include "data/convert.hpp"
+#include "execute/kernel_call.hpp"
+#include "execute/profiler.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -84,15 +91,15 @@ class KernelProbe {
  public:
   KernelProbe(Device& device, Queue& queue, BuiltProgram& program, const Signature& signature, size_t size)
       : device_(device),
-        queue_(queue),
-        kernel_(program.make_kernel(signature)),
+        queues_(device.info(), std::array{&queue}, &profiler_),
+        call_(program, signature, device.info()),
         signature_(signature),
         size_(size),
         margin_(round_up(size_t{16} << 10, device.info().alignment)) {}
 
   ProbeFinding find() {
     refuse_unfit_arguments();
-    const LaunchSize launch = launch_size();
+    call_.set_size(launch_size());
     std::mt19937_64 random(size_);
     std::array<Payload, 2> inputs;
     for (const Parameter& parameter : signature_.parameters) {
@@ -102,7 +109,7 @@ class KernelProbe {
         finding_.bytes += inputs[0].back().size() * (parameter.access == Access::read ? 1 : 2);
     }
     std::array<Payload, 4> outputs;
-    for (size_t k = 0; k < outputs.size(); ++k) outputs[k] = run(inputs[k % 2], launch);
+    for (size_t k = 0; k < outputs.size(); ++k) outputs[k] = run(inputs[k % 2]);
     judge(inputs, outputs);
     return finding_;
   }
@@ -122,7 +129,7 @@ class KernelProbe {
           checked_multiply(size_, ProbeElement(parameter).size).value_or(info.max_allocation);
       if (is_local) local_bytes += bytes;
       const uint64_t limit =
-          is_local ? info.local_memory - std::min(info.local_memory, kernel_->own_local_memory())
+          is_local ? info.local_memory - std::min(info.local_memory, call_.kernel().own_local_memory())
           : parameter.form == Parameter::Form::constant_pointer ? info.constant_memory
                                                                 : info.max_allocation - 2 * margin_;
       if ((is_local ? local_bytes : bytes) > limit) {
@@ -137,7 +144,7 @@ class KernelProbe {
     LaunchSize launch{.global = {size_, 1, 1}};
     if (!signature_.required_local) {
       constexpr size_t usual_group = 64;
-      size_t group = std::min(usual_group, kernel_->max_work_group_size());
+      size_t group = std::min(usual_group, call_.kernel().max_work_group_size());
       while (size_ % group != 0) --group;
       launch.local = {group, 1, 1};
       return launch;
@@ -154,23 +161,18 @@ class KernelProbe {
   }
 
   /// With a margin on both sides, so that a small overrun is seen and harms no other kernel's verdict.
-  Buffer& guarded_copy(const ProbeBytes& bytes) {
-    Buffer& whole = *buffers_.emplace_back(device_.make_buffer(bytes.size() + 2 * margin_));
-    ProbeBytes padded(bytes.size() + 2 * margin_, margin_byte);
-    std::ranges::copy(bytes, &padded[margin_]);
-    const auto produce = [&](size_t at, std::span<std::byte> chunk) {
-      std::memcpy(chunk.data(), &padded[at], chunk.size());
-    };
-    queue_.write(whole, {0, padded.size()}, 1, produce, nullptr);
-    return whole;
+  Storage& guarded_copy(const ProbeBytes& bytes) {
+    Storage& storage =
+        storages_.emplace_back(device_, queues_, StorageSpec{"", Scalar::u8, {bytes.size()}, {}, margin_});
+    queues_.current().fill(storage.with_guards(), {0, bytes.size() + 2 * margin_}, std::span(&margin_byte, 1),
+                           nullptr);
+    std::ranges::copy(bytes, storage.overwrite(storage.all()));
+    return storage;
   }
 
   ProbeBytes contents(Buffer& whole, size_t size, const Parameter& parameter) {
     ProbeBytes padded(size + 2 * margin_);
-    const auto consume = [&](size_t at, std::span<const std::byte> chunk) {
-      std::ranges::copy(chunk, &padded[at]);
-    };
-    queue_.read(whole, {0, padded.size()}, 1, consume, nullptr);
+    queues_.current().read_and_finish(std::array{Download{&whole, 0, padded}});
     const std::span all(padded);
     const auto is_intact = [](std::span<std::byte> margin) {
       return std::ranges::all_of(margin, [](std::byte each) { return each == margin_byte; });
@@ -182,30 +184,29 @@ class KernelProbe {
     return {&padded[margin_], &padded[margin_ + size]};
   }
 
-  Payload run(const Payload& input, const LaunchSize& launch) {
-    std::vector<Buffer*> wholes(input.size());
+  Payload run(const Payload& input) {
+    call_.memory().clear();
     for (size_t k = 0; k < input.size(); ++k) {
       const Parameter& parameter = signature_.parameters[k];
       if (points_to_buffer(parameter)) {
-        wholes[k] = &guarded_copy(input[k]);
-        buffers_.push_back(device_.make_part(*wholes[k], {margin_, margin_ + input[k].size()}));
-        kernel_->set_buffer(k, buffers_.back().get());
+        call_.memory().push_back(
+            {k, parameter.name, {}, &guarded_copy(input[k]), {0, input[k].size()}, true});
       } else if (parameter.form == Parameter::Form::local_pointer) {
-        kernel_->set_local(k, size_ * ProbeElement(parameter).size);
+        call_.set_local(k, size_ * ProbeElement(parameter).size);
       } else {
-        kernel_->set_value(k, input[k]);
+        call_.set_value(k, input[k]);
       }
     }
-    Token done;
-    queue_.launch(*kernel_, launch, &done);
-    done->wait();
-    const Event::Times times = done->times();
-    const double seconds = 1e-9 * static_cast<double>(times.end - times.start);
+    call_.check_limits();
+    profiler_.reset();
+    call_.submit(queues_, signature_.name, false);
+    queues_.drain();
+    const double seconds = profiler_.kernel_times().at(0).seconds;
     finding_.seconds = std::min(seconds, finding_.seconds.value_or(seconds));
     Payload output(input.size());
-    for (size_t k = 0; k < input.size(); ++k) {
-      if (wholes[k] != nullptr) output[k] = contents(*wholes[k], input[k].size(), signature_.parameters[k]);
-    }
+    for (const KernelCall::Memory& memory : call_.memory())
+      output[memory.index] =
+          contents(memory.storage->with_guards(), memory.bytes.size(), signature_.parameters[memory.index]);
     return output;
   }
 
@@ -253,13 +254,14 @@ class KernelProbe {
   static constexpr std::byte margin_byte{1};
 
   Device& device_;
-  Queue& queue_;
-  std::unique_ptr<Kernel> kernel_;
+  Profiler profiler_{{"main"}, false};
+  Queues queues_;
+  KernelCall call_;
   const Signature& signature_;
   size_t size_;
   size_t margin_;
   /// All are kept to the end, so that no run gets memory that an earlier one has used.
-  std::vector<std::unique_ptr<Buffer>> buffers_;
+  std::deque<Storage> storages_;
   ProbeFinding finding_;
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 namespace clpipe::core {
 

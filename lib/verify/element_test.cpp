@@ -1,10 +1,11 @@
 #include "verify/element_test.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 
 namespace clpipe::core {
 namespace {

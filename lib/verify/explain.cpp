@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "verify/element_test.hpp"
 
 namespace clpipe::core {

@@ -1,10 +1,15 @@
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <random>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "data/region.hpp"
 #include "data/type.hpp"
 #include "support/catch.hpp"

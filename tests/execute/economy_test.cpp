@@ -1,6 +1,9 @@
 // Work that must not be done, and what happens when the device fails.
 
 #include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "execute/harness.hpp"
 #include "memory/range_set.hpp"
@@ -89,7 +92,7 @@ TEST_CASE("streams do not overlap in a program that has variables of its own") {
   CHECK(queues_of_launches(rig) == std::vector<size_t>{0, 0});
 }
 
-TEST_CASE("a loop that feeds a later stream makes one event, not one a launch") {
+TEST_CASE("a loop that records_event a later stream makes one event, not one a launch") {
   Rig rig;
   rig.run(
       two_buffers +

@@ -2,13 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/diagnostic.hpp"
 #include "data/convert.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "expr/formula.hpp"
 
 namespace clpipe::core::test {

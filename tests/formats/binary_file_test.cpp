@@ -2,10 +2,14 @@
 
 #include <cmath>
 #include <cstring>
+#include <optional>
 #include <random>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/parallel.hpp"
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "formats/file_tools.hpp"
 #include "support/catch.hpp"
 

@@ -1,6 +1,8 @@
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "data/marks.hpp"
+#include "data/nan_payloads.hpp"
 #include "formats/file_tools.hpp"
 #include "support/catch.hpp"
 

@@ -1,7 +1,11 @@
 #include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "fuzz/targets.hpp"
-#include "program/sources.hpp"
+#include "source/program_source.hpp"
 #include "support/scratch.hpp"
 
 namespace clpipe::core {

@@ -1,6 +1,16 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "expr/reference.hpp"
 #include "offload/kernel_writer.hpp"
@@ -105,7 +115,7 @@ class Rig : public OffloadSite {
   }
 
   std::unique_ptr<Device> device_;
-  ProgramLibrary programs_;
+  ProgramCache programs_;
   Offloader offloader_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<Buffer> target_;

@@ -1,5 +1,12 @@
 #include <fmt/core.h>
 
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "opencl/fixture.hpp"
 
 namespace clpipe::core {
@@ -285,7 +292,7 @@ TEST_CASE("a cached program runs, with its types and warnings, and is not compil
       "kernel void step(global whole* out) { out[0] = table[out[0] + 1]; }");
   for (const bool is_cold : {true, false}) {
     Diagnostics warnings;
-    const auto [program, compiled] = ProgramLibrary(*open.device, true).get(spec, warnings);
+    const auto [program, compiled] = ProgramCache(*open.device, true).get(spec, warnings);
     CHECK(compiled == is_cold);
     CHECK((warnings.sorted().size() == 1 || open.is_rusticl()));
     CHECK(resolved(program->signatures().at(0).parameters.at(0)) == "__global whole* out: int 4");
@@ -300,7 +307,7 @@ TEST_CASE("an include that clpipe cannot find costs nothing unless it is reached
   const ProgramSpec spec =
       spec_of_text("#ifdef __CUDACC__\n#include <cuda.h>\n#endif\n" + put_value, {{"VALUE", "1"}});
   for (const bool is_cold : {true, false})
-    CHECK(ProgramLibrary(*open.device, true).get(spec, open.warnings).compiled == is_cold);
+    CHECK(ProgramCache(*open.device, true).get(spec, open.warnings).compiled == is_cold);
   const Diagnostic lost = open.failure_of(spec_of_text("\n#include <lost.h>\n"));
   CHECK(lost.where.line() == 2);
   CHECK(lost.message == "'lost.h' file not found");
@@ -316,7 +323,7 @@ TEST_CASE("a SPIR-V module runs where the device takes it") {
     SKIP_TEST("the device does not take SPIR-V");
   }
   for (const bool is_cold : {true, false}) {
-    const auto [program, compiled] = ProgramLibrary(*open.device, true).get(spec, open.warnings);
+    const auto [program, compiled] = ProgramCache(*open.device, true).get(spec, open.warnings);
     CHECK(compiled == is_cold);
     CHECK(open.result_of(*program) == 42);
   }
@@ -338,7 +345,7 @@ TEST_CASE("program-scope variables start afresh for each user of the program") {
                                       : "global int calls = 10;\n";
   ProgramSpec spec = spec_of_text(declaration + put_value, {{"VALUE", "++calls"}});
   spec.options = claims_them ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
-  ProgramLibrary library(*open.device, true);
+  ProgramCache library(*open.device, true);
   for (int user = 0; user < 2; ++user) {
     const auto program = library.get(spec, open.warnings).program;
     CHECK(program->keeps_state());

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "program/library.hpp"
+#include "program/cache.hpp"
 #include "support/catch.hpp"
 #include "support/chosen_device.hpp"
 #include "support/program_specs.hpp"
@@ -63,14 +65,13 @@ struct OpenDevice {
   int result_of(BuiltProgram& program) const {
     const auto out = buffer_of({-1});
     const auto kernel = program.make_kernel(program.signatures().at(0));
-    kernel->set_buffer(0, out.get());
-    queue->launch(*kernel, {}, nullptr);
+    queue->launch({kernel.get(), {}, {Launch::Memory(out.get())}}, nullptr);
     return get(*out, 1).front();
   }
 
   std::unique_ptr<Device> device;
   std::unique_ptr<Queue> queue = device->make_queue(true);
-  ProgramLibrary library{*device, false};
+  ProgramCache library{*device, false};
   Diagnostics warnings;
 };
 

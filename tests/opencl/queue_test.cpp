@@ -1,5 +1,12 @@
+#include <algorithm>
+#include <chrono>
+#include <memory>
 #include <numeric>
+#include <span>
+#include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "opencl/fixture.hpp"
 #include "opencl/status.hpp"
@@ -21,14 +28,14 @@ struct Bump {
                                         "  own[get_local_id(0) % 64] = 100;\n"
                                         "  a[get_global_id(0)] += own[get_local_id(0) % 64];\n"
                                         "}"))),
-        kernel(program->make_kernel(program->signatures().at(0))) {
-    kernel->set_local(1, 4096);
-  }
+        kernel(program->make_kernel(program->signatures().at(0))) {}
 
   void operator()(Queue& queue, Buffer& buffer, size_t items, Token* done = nullptr,
                   size_t offset = 0) const {
-    kernel->set_buffer(0, &buffer);
-    queue.launch(*kernel, {.global = {items, 1, 1}, .local = {1, 1, 1}, .offset = {offset, 0, 0}}, done);
+    queue.launch({kernel.get(),
+                  {.global = {items, 1, 1}, .local = {1, 1, 1}, .offset = {offset, 0, 0}},
+                  {Launch::Memory(&buffer), Launch::Local{4096}}},
+                 done);
   }
 
   std::shared_ptr<BuiltProgram> program;
@@ -147,9 +154,9 @@ TEST_CASE("finishing a queue, or closing it, waits for commands that were flushe
   const auto kernel = program->make_kernel(program->signatures().at(0));
   const auto buffer = open.buffer_of({0});
   open.queue->finish();
-  kernel->set_buffer(0, buffer.get());
   auto other = open.device->make_queue(false);
-  for (int launch = 0; launch < 5; ++launch) other->launch(*kernel, {}, nullptr);
+  for (int launch = 0; launch < 5; ++launch)
+    other->launch({kernel.get(), {}, {Launch::Memory(buffer.get())}}, nullptr);
   other->flush();
   SECTION("finishing") { other->finish(); }
   SECTION("closing") { other.reset(); }
@@ -207,7 +214,7 @@ TEST_CASE("a refused launch names the code, and leaves the device usable") {
   CHECK(bump.kernel->own_local_memory() < 4096);
   CHECK(bump.kernel->max_work_group_size() >= 1);
   try {
-    open.queue->launch(*bump.kernel, {}, nullptr);
+    open.queue->launch({bump.kernel.get()}, nullptr);
     FAIL("a kernel ran without its argument");
   } catch (const Error& error) {
     CHECK(std::string(error.what()) == "clEnqueueNDRangeKernel failed with CL_INVALID_KERNEL_ARGS (-52)");

@@ -1,19 +1,30 @@
-#include "program/sources.hpp"
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "source/program_source.hpp"
 
 #include <fmt/core.h>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "program/build_log.hpp"
-#include "program/c_text.hpp"
-#include "program/options.hpp"
+#include "program/language.hpp"
 #include "program/spirv.hpp"
+#include "source/build_log.hpp"
+#include "source/c_text.hpp"
+#include "source/options.hpp"
 #include "support/catch.hpp"
 #include "support/program_specs.hpp"
 #include "support/scratch.hpp"
 
 namespace clpipe::core {
 namespace {
+
+ProgramSource gather(const ProgramSpec& spec) { return language_of(spec).gather(spec); }
 
 std::string after_first_line(const std::string& text) { return text.substr(text.find('\n') + 1); }
 
@@ -61,7 +72,7 @@ TEST_CASE("wrong options are refused") {
 TEST_CASE("a file that is no kernel text is refused by its cause") {
   const Scratch scratch;
   const auto error = [&](const std::string& name, std::string_view bytes) {
-    return error_of([&] { ProgramSource{spec_of_file(scratch.write(name, bytes))}; });
+    return error_of([&] { gather(spec_of_file(scratch.write(name, bytes))); });
   };
   CHECK(error("k.cl", std::string("\xff\xfek\0", 4)).ends_with("k.cl' is UTF-16 text; save it as UTF-8"));
   CHECK(error("k.cl", std::string("k\0e\0", 4)) == "the source holds a zero byte; save it as UTF-8 text");
@@ -72,7 +83,7 @@ TEST_CASE("a file that is no kernel text is refused by its cause") {
   CHECK(error("k.cl", module).ends_with("is a SPIR-V module; give it the extension .spv"));
   ProgramSpec mixed = spec_of_file(scratch.write("k.spv", module));
   mixed.pieces.push_back({.path = "other.cl"});
-  CHECK(error_of([&] { ProgramSource{mixed}; }).ends_with("which cannot be joined with other files"));
+  CHECK(error_of([&] { gather(mixed); }).ends_with("which cannot be joined with other files"));
 
   std::filesystem::resize_file(scratch.write("huge.h", ""), largest_source + 1);
   CHECK(error("k.cl", "#include \"huge.h\"")

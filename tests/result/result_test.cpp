@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/wire.hpp"
+#include "result/fields.hpp"
 #include "result/json.hpp"
 #include "result/verdict.hpp"
 #include "support/catch.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "program/program_spec.hpp"
+#include "source/program_spec.hpp"
 
 namespace clpipe::core {
 

@@ -6,6 +6,8 @@
 #include <bit>
 #include <new>
 #include <stdexcept>
+#include <utility>
+#include <variant>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -48,13 +50,13 @@ struct FakeView {
 
 namespace {
 
-/// A kernel holds its view weakly, since a driver's kernel does not keep its arguments alive either.
 struct FakeBuffer final : Buffer {
-  explicit FakeBuffer(FakeView made) : view(std::make_shared<FakeView>(std::move(made))) {}
-  std::shared_ptr<FakeView> view;
+  explicit FakeBuffer(FakeView made) : view(std::move(made)) {}
+
+  FakeView view;
 };
 
-FakeView& view_of(Buffer& buffer) { return *dynamic_cast<FakeBuffer&>(buffer).view; }
+FakeView& view_of(Buffer& buffer) { return dynamic_cast<FakeBuffer&>(buffer).view; }
 
 /// Not zeros, which code might come to rely on.
 std::shared_ptr<std::byte> fresh_bytes(size_t size) {
@@ -130,42 +132,27 @@ class RecordingDevice::FakeEvent final : public Event {
 class RecordingDevice::FakeKernel final : public Kernel {
  public:
   FakeKernel(RecordingDevice& device, Entry entry)
-      : device_(device), entry_(std::move(entry)), arguments_(entry_.signature.parameters.size()) {}
-
-  void set_value(size_t index, std::span<const std::byte> bytes) override {
-    const Parameter& parameter = entry_.signature.parameters.at(index);
-    require_of_caller(parameter.form == Parameter::Form::value && parameter.size == bytes.size(),
-                      "a value does not have its parameter's size");
-    set(index, {.bytes = {bytes.begin(), bytes.end()}});
-  }
-  void set_buffer(size_t index, Buffer* buffer) override {
-    if (buffer == nullptr) return set(index, {});
-    set(index, {.buffer = dynamic_cast<FakeBuffer&>(*buffer).view});
-  }
-  void set_local(size_t index, size_t bytes) override {
-    require_of_caller(bytes > 0, "local memory has no size");
-    set(index, {.bytes = std::vector<std::byte>(bytes)});
-  }
-  void set_sampler(size_t index, Sampler& /*sampler*/) override { set(index, {}); }
+      : device_(device), entry_(std::move(entry)), last_(entry_.signature.parameters.size()) {}
   size_t max_work_group_size() const override { return device_.settings.max_work_group_size; }
   size_t own_local_memory() const override { return 0; }
 
   /// The launch as it is logged, and its work, which keeps the arguments as they are now.
-  std::pair<Command, std::function<void()>> prepare(const LaunchSize& size) const {
+  std::pair<Command, std::function<void()>> prepare(const core::Launch& given) {
     Command command{.kind = CommandKind::launch, .kernel = entry_.signature.name};
-    Launch launch{.size = size};
+    Launch launch{.size = given.size};
     std::vector<std::shared_ptr<void>> kept;
-    for (size_t k = 0; k < arguments_.size(); ++k) {
-      require_of_caller(arguments_[k].has_value(), "an argument is not set");
-      const Argument& argument = *arguments_[k];
-      if (!argument.buffer) {
-        const auto copy = std::make_shared<std::vector<std::byte>>(argument.bytes);
+    require_of_caller(given.arguments.size() == last_.size(), "an argument is not set");
+    for (size_t k = 0; k < last_.size(); ++k) {
+      if (std::exchange(last_[k], given.arguments[k]) != given.arguments[k]) ++device_.counts.arguments_set;
+      const auto* memory = std::get_if<core::Launch::Memory>(&given.arguments[k]);
+      if (memory == nullptr || memory->buffer == nullptr) {
+        const auto copy = std::make_shared<std::vector<std::byte>>(
+            bytes_of(given.arguments[k], entry_.signature.parameters[k]));
         launch.arguments.emplace_back(*copy);
         kept.push_back(copy);
         continue;
       }
-      const std::shared_ptr<FakeView> view = argument.buffer->lock();
-      require_of_caller(view != nullptr, "an argument's buffer is gone");
+      const FakeView* view = &view_of(*memory->buffer);
       launch.arguments.push_back(view->at(view->whole()));
       kept.push_back(view->storage);
       command.reads.push_back(view->touch(view->whole()));
@@ -178,20 +165,21 @@ class RecordingDevice::FakeKernel final : public Kernel {
   }
 
  private:
-  struct Argument {
-    std::vector<std::byte> bytes;
-    std::optional<std::weak_ptr<FakeView>> buffer;
-  };
-
-  void set(size_t index, Argument argument) {
-    device_.count_call("set an argument");
-    ++device_.counts.arguments_set;
-    arguments_.at(index) = std::move(argument);
+  static std::vector<std::byte> bytes_of(const core::Launch::Argument& argument, const Parameter& parameter) {
+    if (const auto* local = std::get_if<core::Launch::Local>(&argument)) {
+      require_of_caller(local->bytes > 0, "local memory has no size");
+      return std::vector<std::byte>(local->bytes);
+    }
+    const auto* value = std::get_if<core::Launch::Value>(&argument);
+    if (value == nullptr) return {};
+    require_of_caller(parameter.form == Parameter::Form::value && parameter.size == value->size(),
+                      "a value does not have its parameter's size");
+    return *value;
   }
 
   RecordingDevice& device_;
   Entry entry_;
-  std::vector<std::optional<Argument>> arguments_;
+  std::vector<core::Launch::Argument> last_;
 };
 
 class RecordingDevice::FakeProgram final : public Program {
@@ -226,14 +214,15 @@ class RecordingDevice::FakeQueue final : public Queue {
     device.pending_.emplace_back();
   }
 
-  void launch(Kernel& kernel, const LaunchSize& size, Token* done) override {
+  void launch(const core::Launch& launch, Token* done) override {
+    const LaunchSize& size = launch.size;
     device_.count_call("launch");
     for (size_t axis = 0; axis < size.rank; ++axis) {
       const bool divides =
           size.local[0] == 0 || (size.local[axis] > 0 && size.global[axis] % size.local[axis] == 0);
       require_of_caller(size.global[axis] > 0 && divides, "a launch's sizes do not fit");
     }
-    auto [command, work] = dynamic_cast<FakeKernel&>(kernel).prepare(size);
+    auto [command, work] = dynamic_cast<FakeKernel&>(*launch.kernel).prepare(launch);
     add(std::move(command), done, std::move(work));
   }
 
@@ -301,9 +290,8 @@ class RecordingDevice::FakeQueue final : public Queue {
     if (!bytes.empty()) run_all();
   }
 
-  void read_and_finish(std::span<const Download> downloads, FunctionRef<void()> meanwhile) override {
+  void read_and_finish(std::span<const Download> downloads) override {
     device_.count_call("read and finish");
-    meanwhile();
     run_all();
     Command command{.kind = CommandKind::read};
     for (const Download& each : downloads) {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -93,6 +94,7 @@ class RecordingDevice final : public Device {
     size_t bytes_downloaded = 0;
     size_t source_builds = 0;
     size_t binary_builds = 0;
+    /// Arguments that differed from those of their kernel's last launch.
     size_t arguments_set = 0;
     /// Every call that can fail.
     size_t calls = 0;

@@ -1,4 +1,7 @@
-#include "report/bench.hpp"
+#include <string>
+#include <vector>
+
+#include "report/rankings.hpp"
 
 #include "support/catch.hpp"
 #include "tools/bench.hpp"

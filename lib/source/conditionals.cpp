@@ -1,11 +1,13 @@
-#include "program/conditionals.hpp"
+#include "source/conditionals.hpp"
 
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -1,17 +1,22 @@
-#include "program/sources.hpp"
+#include "source/program_source.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <system_error>
+#include <utility>
+#include <vector>
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "program/c_text.hpp"
-#include "program/conditionals.hpp"
-#include "program/gathered.hpp"
-#include "program/options.hpp"
-#include "program/spirv.hpp"
+#include "source/c_text.hpp"
+#include "source/conditionals.hpp"
+#include "source/gathered.hpp"
+#include "source/options.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -309,37 +314,19 @@ class Gatherer {
   size_t next_line_ = 1;
 };
 
-bool is_module(const ProgramSpec::Piece& piece) {
-  return !piece.text && lower_case(piece.path.extension().string()) == ".spv";
-}
-
-void gather_module(const ProgramSpec& spec, const ProgramSpec::Piece& piece, GatheredSource& result) {
-  const std::string name = piece.path.string();
-  if (spec.pieces.size() > 1) {
-    fail_input(piece.where,
-               fmt::format("'{}' is a SPIR-V module, which cannot be joined with other files", name));
-  }
-  result.module = read_file(piece.path, largest_source, piece.where);
-  result.options = read_options(spec).for_driver;
-  result.text = fmt::format("// the SPIR-V module {}, of {}\n", c_string_literal(name),
-                            byte_size(result.module->size()));
-  if (read_spirv(*result.module, name, piece.where).prints) result.other_words = "printf";
-}
-
 }  // namespace
 
 ProgramSource::ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound) {
   auto gathered = std::make_shared<GatheredSource>();
   if (!spec.pieces.empty()) gathered->where = spec.pieces.front().where;
   gathered->options_where = spec.options_where;
-  if (const auto module = std::ranges::find_if(spec.pieces, is_module); module != spec.pieces.end()) {
-    gather_module(spec, *module, *gathered);
-  } else {
-    Gatherer(spec, unfound, *gathered).gather();
-    gathered->undefined_tests = find_undefined_tests(*gathered, spec);
-  }
+  Gatherer(spec, unfound, *gathered).gather();
+  gathered->undefined_tests = find_undefined_tests(*gathered, spec);
   gathered_ = std::move(gathered);
 }
+
+ProgramSource::ProgramSource(GatheredSource gathered)
+    : gathered_(std::make_shared<GatheredSource>(std::move(gathered))) {}
 
 const std::string& ProgramSource::text() const { return gathered_->text; }
 

@@ -1,9 +1,11 @@
-#include "schedule/feeds.hpp"
+#include "schedule/events.hpp"
 
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <tuple>
+#include <utility>
+#include <variant>
 
 #include "schedule/overlap_index.hpp"
 
@@ -73,7 +75,7 @@ class UserIndex {
 
 }  // namespace
 
-void mark_feeds(const BoundCase& bound, Plan& plan) {
+void place_events(const BoundCase& bound, Plan& plan) {
   const UserIndex index(bound, plan);
   for_each_step(bound.steps, [&](const Step& step) {
     index.for_each_rival(step, [&](const MemoryUse& use, const Users& rivals) {
@@ -85,12 +87,12 @@ void mark_feeds(const BoundCase& bound, Plan& plan) {
            loop = plan.steps[loop->id].loop)
         source = loop;
       if (loop == nullptr && rivals.last_in({step.id, SIZE_MAX}, use.bytes) == nullptr) return;
-      std::vector<size_t>& marks = plan.steps[source->id].marks;
+      std::vector<size_t>& end_events = plan.steps[source->id].end_events;
       const size_t queue = plan.steps[step.id].queue;
       if (source == &step) {
-        plan.steps[step.id].feeds = true;
-      } else if (std::ranges::find(marks, queue) == marks.end()) {
-        marks.push_back(queue);
+        plan.steps[step.id].records_event = true;
+      } else if (std::ranges::find(end_events, queue) == end_events.end()) {
+        end_events.push_back(queue);
       }
     });
   });

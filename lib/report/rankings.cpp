@@ -1,4 +1,4 @@
-#include "report/bench.hpp"
+#include "report/rankings.hpp"
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <tuple>
+#include <vector>
 
 #include "base/text.hpp"
 

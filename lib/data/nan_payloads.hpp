@@ -7,7 +7,7 @@
 
 namespace clpipe::core {
 
-// Two quiet NaNs carry a meaning. Each mark sits in the top bits of the payload, so it survives any
+// Two quiet NaNs carry a meaning. Each is told by the top bits of its payload, so it survives any
 // conversion between half, float and double.
 
 /// Real memory that nothing has written.

@@ -1,11 +1,12 @@
-#include "program/options.hpp"
+#include "source/options.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string_view>
 
 #include "base/diagnostic.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 namespace {

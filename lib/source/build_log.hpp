@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/diagnostic.hpp"
-#include "program/gathered.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
-#include "program/source_unit.hpp"
+#include "source/source_unit.hpp"
 
 namespace clpipe::core {
 

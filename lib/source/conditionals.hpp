@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "program/gathered.hpp"
-#include "program/program_spec.hpp"
+#include "source/gathered.hpp"
+#include "source/program_spec.hpp"
 
 namespace clpipe::core {
 

@@ -1,4 +1,4 @@
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,13 +1,15 @@
-#include "program/source_unit.hpp"
+#include "source/source_unit.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string_view>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 

@@ -7,8 +7,9 @@
 
 namespace clpipe::core {
 
-/// Sets Plan::Entry::feeds and marks. These only place events well: the waits are decided as the steps run.
-void mark_feeds(const BoundCase& bound, Plan& plan);
+/// Decides which steps record an event, because another stream may wait for them. This affects only speed:
+/// Queues decides the real waits at run time.
+void place_events(const BoundCase& bound, Plan& plan);
 
 /// A wait that a run may make.
 struct PossibleWait {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
+
 #include "base/function_ref.hpp"
-#include "expr/tree.hpp"
+#include "expr/typed_tree.hpp"
 
 namespace clpipe::core {
 

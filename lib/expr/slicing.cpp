@@ -1,4 +1,4 @@
-#include "expr/selection.hpp"
+#include "expr/slicing.hpp"
 
 #include <fmt/core.h>
 

@@ -1,13 +1,14 @@
-#include "program/build_log.hpp"
+#include "source/build_log.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include "base/text.hpp"
-#include "program/c_text.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe::core {
 namespace {

@@ -1,10 +1,19 @@
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 #include <fmt/core.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "program/disk_cache.hpp"
 #include "support/catch.hpp"
@@ -26,7 +35,7 @@ struct CacheFixture {
 
   /// As a new process would find it.
   bool compiles(bool use_disk_cache = true) {
-    const auto [program, compiled] = ProgramLibrary(device, use_disk_cache).get(spec, warnings);
+    const auto [program, compiled] = ProgramCache(device, use_disk_cache).get(spec, warnings);
     CHECK(program->signatures().at(0).to_string() ==
           "put(__global int* out, __global const float4* restrict src, __local char* spare, ulong n)");
     return compiled;
@@ -42,7 +51,7 @@ struct CacheFixture {
 
 TEST_CASE("a spec that was seen before reads no file, and repeats its warnings or its error") {
   CacheFixture given;
-  ProgramLibrary library(given.device, false);
+  ProgramCache library(given.device, false);
   given.device.build_log = "<kernel>:4:6: warning: odd";
   const auto first = library.get(given.spec, given.warnings);
   fs::remove(given.spec.pieces[0].path);
@@ -60,7 +69,7 @@ TEST_CASE("a spec that was seen before reads no file, and repeats its warnings o
 
 TEST_CASE("a driver's failure is not remembered, and memory is bounded") {
   CacheFixture given;
-  ProgramLibrary library(given.device, false);
+  ProgramCache library(given.device, false);
   given.device.failing_call = 1;
   CHECK(error_of([&] { library.get(given.spec, given.warnings); }) == "call 1, to build, failed as planned");
   const std::weak_ptr<BuiltProgram> first = library.get(given.spec, given.warnings).program;
@@ -180,7 +189,7 @@ TEST_CASE("the recording device computes, and logs a part by its whole buffer") 
     launch.buffer<int>(1)[0] = launch.buffer<int>(0)[0] + launch.value<int>(2);
   });
   Diagnostics warnings;
-  const auto program = ProgramLibrary(device, false).get(spec_of_text(""), warnings).program;
+  const auto program = ProgramCache(device, false).get(spec_of_text(""), warnings).program;
   const auto kernel = program->make_kernel(program->signatures()[0]);
   const auto a = device.make_buffer(4);
   const auto b = device.make_buffer(32);
@@ -191,11 +200,10 @@ TEST_CASE("the recording device computes, and logs a part by its whole buffer") 
   Token filled;
   first->fill(*a, {0, 4}, std::as_bytes(std::span(&two, 1)), &filled);
   second->wait(filled);
-  kernel->set_buffer(0, a.get());
-  kernel->set_buffer(1, part.get());
-  CHECK_THROWS_AS(second->launch(*kernel, {}, nullptr), std::logic_error);
-  kernel->set_value(2, std::as_bytes(std::span(&two, 1)));
-  second->launch(*kernel, {}, nullptr);
+  Launch launch{kernel.get(), {}, {Launch::Memory(a.get()), Launch::Memory(part.get())}};
+  CHECK_THROWS_AS(second->launch(launch, nullptr), std::logic_error);
+  launch.arguments.emplace_back(Launch::value_of(two));
+  second->launch(launch, nullptr);
   int sum = 0;
   second->read(
       *b, {16, 20}, 4, [&](size_t, std::span<const std::byte> got) { std::memcpy(&sum, got.data(), 4); },

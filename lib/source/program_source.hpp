@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "program/program_spec.hpp"
+#include "source/program_spec.hpp"
 
 namespace clpipe::core {
 
@@ -20,9 +20,10 @@ enum class UnfoundInclude : uint8_t {
 /// A program's text, gathered with no driver.
 class ProgramSource {
  public:
-  /// Reads the files and what they include. An unreadable file, a `-D` of a substitution, a source past the
-  /// limit or a .spv module among other files is an input error.
+  /// Reads the files of a language that has C's preprocessor, and what they include. An unreadable file, a
+  /// `-D` of a substitution or a source past the limit is an input error.
   explicit ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound = UnfoundInclude::refused);
+  explicit ProgramSource(GatheredSource gathered);
 
   /// Exactly what the compiler gets; for a .spv module, a line that says so.
   const std::string& text() const;

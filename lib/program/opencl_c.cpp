@@ -1,4 +1,4 @@
-#include "program/compiled_program.hpp"
+// OpenCL C and SPIR-V, which the device's own driver compiles.
 
 #include <fmt/core.h>
 #include "base/log.hpp"
@@ -6,18 +6,27 @@
 #include <algorithm>
 #include <iterator>
 #include <limits>
+#include <map>
+#include <memory>
 #include <optional>
 #include <random>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/digest.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "device/features.hpp"
-#include "program/build_log.hpp"
-#include "program/c_text.hpp"
 #include "program/compile.hpp"
+#include "program/language.hpp"
+#include "program/record.hpp"
 #include "program/spirv.hpp"
+#include "program/type_probe.hpp"
+#include "source/build_log.hpp"
+#include "source/c_text.hpp"
+#include "source/options.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -93,10 +102,50 @@ std::map<std::string_view, size_t> function_order(const GatheredSource& source,
   return order;
 }
 
-}  // namespace
+class CompiledProgram final : public BuiltProgram {
+ public:
+  CompiledProgram(Device& device, ProgramSource source, const DiskCache& cache);
+
+  const ProgramSource& source() const override { return source_; }
+  const std::vector<Diagnostic>& warnings() const override { return warnings_; }
+  bool was_compiled() const override { return was_compiled_; }
+  const std::vector<Signature>& signatures() const override { return signatures_; }
+  std::unique_ptr<Kernel> make_kernel(const Signature& signature) override;
+  std::optional<std::string> struct_mismatch(const Parameter& parameter, const Type& declared) override;
+  bool keeps_state() const override { return keeps_state_; }
+  std::shared_ptr<BuiltProgram> fresh_copy() const override {
+    return std::make_shared<CompiledProgram>(device_, source_, cache_);
+  }
+
+ private:
+  struct Comparison {
+    std::string type_name;
+    Type declared;
+    std::optional<std::string> mismatch;
+  };
+
+  ProgramRecord load_or_compile(Device& device);
+  ProgramRecord compile(Device& device);
+  void adopt(std::vector<Signature> signatures);
+
+  Device& device_;
+  ProgramSource source_;
+  DiskCache cache_;
+  std::string key_;
+  TypeProbe probe_;
+  std::unique_ptr<Program> program_;
+  bool was_compiled_ = false;
+  bool keeps_state_ = false;
+  std::vector<Diagnostic> warnings_;
+  std::vector<Signature> signatures_;
+  /// By the name that the source spells.
+  std::map<std::string, std::string> compilers_names_;
+  std::vector<Comparison> comparisons_;
+};
 
 CompiledProgram::CompiledProgram(Device& device, ProgramSource source, const DiskCache& cache)
-    : source_(std::move(source)),
+    : device_(device),
+      source_(std::move(source)),
       cache_(can_be_cached(device, source_) ? cache : DiskCache({}, {})),
       key_(cache_key(device, source_.gathered())),
       probe_(device, source_.gathered(), cache_, key_) {
@@ -187,6 +236,57 @@ std::optional<std::string> CompiledProgram::struct_mismatch(const Parameter& par
   }
   if (has_fields) comparisons_.push_back({parameter.type_name, declared, mismatch});
   return mismatch;
+}
+
+class OpenClC final : public Language {
+ public:
+  ProgramSource gather(const ProgramSpec& spec) const override { return ProgramSource(spec); }
+
+  /// Only the preprocessor knows whether an include that clpipe cannot find is reached. If the source builds
+  /// with each such include refused, none is, and the program can be cached.
+  std::shared_ptr<BuiltProgram> build(const ProgramSpec& spec, Device& device,
+                                      const DiskCache& cache) const override {
+    const ProgramSource source(spec);
+    try {
+      return std::make_shared<CompiledProgram>(device, source, cache);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::input || !source.gathered().has_unfound_include) throw;
+    }
+    return std::make_shared<CompiledProgram>(device, ProgramSource(spec, UnfoundInclude::left_to_driver),
+                                             cache);
+  }
+};
+
+class Spirv final : public Language {
+ public:
+  ProgramSource gather(const ProgramSpec& spec) const override {
+    const ProgramSpec::Piece& piece = spec.pieces.front();
+    GatheredSource module{.options = read_options(spec).for_driver,
+                          .module = read_file(piece.path, largest_source, piece.where),
+                          .where = piece.where,
+                          .options_where = spec.options_where};
+    module.text = fmt::format("// the SPIR-V module {}, of {}\n", c_string_literal(piece.path.native()),
+                              byte_size(module.module->size()));
+    if (read_spirv(*module.module, piece.path, piece.where).prints) module.other_words = "printf";
+    return ProgramSource(std::move(module));
+  }
+
+  std::shared_ptr<BuiltProgram> build(const ProgramSpec& spec, Device& device,
+                                      const DiskCache& cache) const override {
+    return std::make_shared<CompiledProgram>(device, gather(spec), cache);
+  }
+};
+
+}  // namespace
+
+const Language& opencl_c_language() {
+  static const OpenClC language;
+  return language;
+}
+
+const Language& spirv_language() {
+  static const Spirv language;
+  return language;
 }
 
 }  // namespace clpipe::core

@@ -1,4 +1,4 @@
-#include "expr/foresee.hpp"
+#include "expr/constant_errors.hpp"
 
 #include "expr/checker.hpp"
 #include "expr/messages.hpp"
@@ -31,7 +31,7 @@ void foresee_in(const TypedTree& tree, NodeId id) {
 
 }  // namespace
 
-void foresee_mistakes(const Expression& expression, Scope& scope) {
+void report_constant_errors(const Expression& expression, Scope& scope) {
   TypedTree tree;
   Checker(tree, scope).compile(expression);
   foresee_in(tree, tree.root);

@@ -1,4 +1,4 @@
-#include "program/library.hpp"
+#include "program/cache.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -6,17 +6,17 @@
 #include <unordered_map>
 #include <utility>
 
-#include "program/compiled_program.hpp"
+#include "program/language.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 
-struct ProgramLibrary::State {
+struct ProgramCache::State {
   static constexpr size_t most_entries = 256;
 
-  /// One of these is set. A program that keeps state is made anew each time, from its source.
   struct Entry {
-    std::shared_ptr<CompiledProgram> program;
-    std::optional<ProgramSource> source;
+    /// At most one of these two is set.
+    std::shared_ptr<BuiltProgram> program;
     std::optional<Diagnostic> error;
     uint64_t last_used = 0;
     bool may_be_stale = false;
@@ -36,36 +36,17 @@ struct ProgramLibrary::State {
   static bool is_current(const Entry& entry, const ProgramSpec& spec) {
     if (!entry.program) return false;
     const GatheredSource& old = entry.program->source().gathered();
-    const ProgramSource fresh(spec);
+    const ProgramSource fresh = language_of(spec).gather(spec);
     const GatheredSource& now = fresh.gathered();
     const auto copy_text = &GatheredSource::Header::copy_text;
     return now.is_complete && now.text == old.text && now.module == old.module &&
            std::ranges::equal(now.headers, old.headers, {}, copy_text, copy_text);
   }
 
-  /// Only the preprocessor knows whether an include that clpipe cannot find is reached. If the source builds
-  /// with each such include refused, none is, and the program can be cached.
-  std::shared_ptr<CompiledProgram> compile(const ProgramSpec& spec) const {
-    const ProgramSource source(spec);
+  void build(const ProgramSpec& spec, Entry& entry) const {
     try {
-      return std::make_shared<CompiledProgram>(device, source, cache);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::input || !source.gathered().has_unfound_include) throw;
-    }
-    return std::make_shared<CompiledProgram>(device, ProgramSource(spec, UnfoundInclude::left_to_driver),
-                                             cache);
-  }
-
-  std::shared_ptr<CompiledProgram> build(const ProgramSpec& spec, Entry& entry) const {
-    try {
-      auto program =
-          entry.source ? std::make_shared<CompiledProgram>(device, *entry.source, cache) : compile(spec);
-      if (program->keeps_state()) {
-        entry.source = program->source();
-      } else {
-        entry.program = program;
-      }
-      return program;
+      entry.program =
+          entry.program ? entry.program->fresh_copy() : language_of(spec).build(spec, device, cache);
     } catch (Error& error) {
       if (!spec.pieces.empty()) error.place_at(spec.pieces.front().where);
       if (error.fault() == Fault::input) entry.error = error.diagnostic();
@@ -79,24 +60,25 @@ struct ProgramLibrary::State {
   uint64_t clock = 0;
 };
 
-ProgramLibrary::ProgramLibrary(Device& device, bool use_disk_cache)
+ProgramCache::ProgramCache(Device& device, bool use_disk_cache)
     : state_(std::make_unique<State>(State{
           device, DiskCache(use_disk_cache ? DiskCache::usual_folder() : std::filesystem::path(), {})})) {}
 
-ProgramLibrary::~ProgramLibrary() = default;
+ProgramCache::~ProgramCache() = default;
 
-ProgramLibrary::Found ProgramLibrary::get(const ProgramSpec& spec, Diagnostics& warnings) {
+ProgramCache::Found ProgramCache::get(const ProgramSpec& spec, Diagnostics& warnings) {
   State::Entry& entry = state_->entry_for(spec);
   if (entry.may_be_stale && !State::is_current(entry, spec)) entry = {.last_used = entry.last_used};
   entry.may_be_stale = false;
   if (entry.error) throw Error(Fault::input, *entry.error);
-  const bool is_new = !entry.program;
-  const std::shared_ptr<CompiledProgram> program = is_new ? state_->build(spec, entry) : entry.program;
+  const bool is_new = !entry.program || entry.program->keeps_state();
+  if (is_new) state_->build(spec, entry);
+  const std::shared_ptr<BuiltProgram>& program = entry.program;
   for (const Diagnostic& warning : program->warnings()) warnings.add(warning);
   return {program, is_new && program->was_compiled()};
 }
 
-void ProgramLibrary::expect_edits() {
+void ProgramCache::expect_edits() {
   for (auto& [key, entry] : state_->entries) entry.may_be_stale = true;
 }
 
