@@ -70,6 +70,16 @@ void fail_run(Location where, std::string message, std::vector<std::string> note
   throw Error(Fault::run, {Severity::error, std::move(where), std::move(message), std::move(notes)});
 }
 
+void fail_exceeding_device(Fault fault, Location where, std::string message) {
+  throw Error(fault,
+              {.where = std::move(where), .message = std::move(message), .cause = Cause::exceeds_device});
+}
+
+void fail_unsupported(Location where, std::string message) {
+  throw Error(Fault::input,
+              {.where = std::move(where), .message = std::move(message), .cause = Cause::unsupported});
+}
+
 void Diagnostics::add(Diagnostic diagnostic) {
   const bool is_error = diagnostic.severity == Severity::error;
   if (is_error) count_failure();

@@ -13,12 +13,22 @@ namespace clpipe::core {
 
 enum class Severity : uint8_t { warning, error };
 
+/// Tells apart the errors of a case that might run well on another device.
+enum class Cause : uint8_t {
+  other,
+  /// The case asks for a larger work-group, more memory or more registers than there are. `tune` skips it.
+  exceeds_device,
+  /// The back end cannot run the kernel. Every command skips the case, with the message as the reason.
+  unsupported,
+};
+
 struct Diagnostic {
   Severity severity = Severity::error;
   Location where;
   std::string message;
   /// Shown under the caret, in order. A note may have several lines.
   std::vector<std::string> notes;
+  Cause cause = Cause::other;
 
   /// `file:line:column: error: message`, the line with a caret, and the notes; each line ended.
   std::string render() const;
@@ -50,6 +60,9 @@ class Error : public std::exception {
 
 [[noreturn]] void fail_input(Location where, std::string message, std::vector<std::string> notes = {});
 [[noreturn]] void fail_run(Location where, std::string message, std::vector<std::string> notes = {});
+/// Each throws an error with the Cause in its name.
+[[noreturn]] void fail_exceeding_device(Fault fault, Location where, std::string message);
+[[noreturn]] void fail_unsupported(Location where, std::string message);
 
 /// Thrown for something that rests on a mistake already reported, or on a fact that `clpipe check` cannot
 /// know. The work at hand is dropped in silence, so that one cause gives one message.

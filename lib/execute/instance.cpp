@@ -179,6 +179,7 @@ CaseResult Instance::result() {
   }
   for (const Diagnostic& diagnostic : all.sorted()) result.messages.push_back(Message::from(diagnostic));
   judge(result);
+  if (!case_.pipeline->broken) skip_if_caused_by(Cause::unsupported, result);
   if (options_.strict) fail_on_warning(result);
   if (!running_ || !options_.update) return result;
   GoldenUpdate& golden_files = running_->steps.checks().golden_files();

@@ -36,8 +36,10 @@ void KernelCall::check_group_items(size_t limit, std::string_view whose) const {
   const LaunchSize& size = launch_.size;
   const size_t items = size.local[0] * size.local[1] * size.local[2];
   if (items <= limit) return;
-  fail_input({}, fmt::format("the local size {} makes work-groups of {} items, over {} limit of {} on {}",
-                             size_text(size.local, size.rank), items, whose, limit, device_.name));
+  fail_exceeding_device(
+      Fault::input, {},
+      fmt::format("the local size {} makes work-groups of {} items, over {} limit of {} on {}",
+                  size_text(size.local, size.rank), items, whose, limit, device_.name));
 }
 
 void KernelCall::check_limits() {
@@ -45,8 +47,10 @@ void KernelCall::check_limits() {
   const LaunchSize& size = launch_.size;
   for (size_t axis = 0; axis < size.rank; ++axis) {
     if (size.local[axis] > device_.max_work_item_sizes[axis]) {
-      fail_input({}, fmt::format("the local size {} in dimension {} is over the limit of {} on {}",
-                                 size.local[axis], axis, device_.max_work_item_sizes[axis], device_.name));
+      fail_exceeding_device(
+          Fault::input, {},
+          fmt::format("the local size {} in dimension {} is over the limit of {} on {}", size.local[axis],
+                      axis, device_.max_work_item_sizes[axis], device_.name));
     }
   }
   check_group_items(device_.max_work_group_size, "the");
@@ -55,8 +59,10 @@ void KernelCall::check_limits() {
     if (const auto* local = std::get_if<Launch::Local>(&argument)) needed += local->bytes;
   }
   if (needed > device_.local_memory) {
-    fail_input({}, fmt::format("this launch needs {} bytes of local memory, over the limit of {} on {}",
-                               needed, device_.local_memory, device_.name));
+    fail_exceeding_device(
+        Fault::input, {},
+        fmt::format("this launch needs {} bytes of local memory, over the limit of {} on {}", needed,
+                    device_.local_memory, device_.name));
   }
   is_within_limits_ = true;
 }
@@ -89,7 +95,9 @@ void KernelCall::submit(Queues& queues, std::string_view name, bool records_even
   queues.submit(command, touches_, [&](Queue& queue, Token* done) {
     try {
       queue.launch(launch_, done);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      // A driver may refuse a launch for an earlier kernel's fault, which a wait brings out.
+      if (error.fault() == Fault::driver && error.diagnostic().cause == Cause::exceeds_device) queue.finish();
       // This limit is not tested beforehand: NVIDIA's OpenCL driver says 256 for kernels that it runs with
       // 1,024.
       check_group_items(kernel_->max_work_group_size(), "this kernel's");

@@ -39,14 +39,16 @@ Workspace::Workspace(Declarations& declarations, const BoundCase& bound, const P
     Storage& added = storages_.emplace_back(
         runtime.device(), queues, StorageSpec{buffer.name, buffer.type, buffer.shape, decl.image, guard});
     if (added.size() > device.max_allocation) {
-      fail_run(decl.name.where,
-               fmt::format("'{}' needs {}, but the largest buffer that {} can hold is {}", buffer.name,
-                           byte_size(added.size()), device.name, byte_size(device.max_allocation)));
+      fail_exceeding_device(
+          Fault::run, decl.name.where,
+          fmt::format("'{}' needs {}, but the largest buffer that {} can hold is {}", buffer.name,
+                      byte_size(added.size()), device.name, byte_size(device.max_allocation)));
     }
     total += added.size();
     if (total > device.global_memory) {
-      fail_run(decl.name.where, fmt::format("with '{}' the memory comes to {}, but {} has {}", buffer.name,
-                                            byte_size(total), device.name, byte_size(device.global_memory)));
+      fail_exceeding_device(Fault::run, decl.name.where,
+                            fmt::format("with '{}' the memory comes to {}, but {} has {}", buffer.name,
+                                        byte_size(total), device.name, byte_size(device.global_memory)));
     }
     first_names_[&added] = id;
     return &added;

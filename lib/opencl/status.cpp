@@ -95,6 +95,12 @@ bool leaves_device_unharmed(std::string_view symbol, std::string_view call) {
   return checks_arguments && symbol.starts_with("CL_INVALID_");
 }
 
+bool refuses_work_group(std::string_view symbol, std::string_view call) {
+  return call == "clEnqueueNDRangeKernel" &&
+         (symbol == "CL_OUT_OF_RESOURCES" || symbol == "CL_INVALID_WORK_GROUP_SIZE" ||
+          symbol == "CL_INVALID_WORK_ITEM_SIZE");
+}
+
 std::vector<std::string> likely_causes(int status, std::string_view call) {
   constexpr int nvidia_illegal_access = -9999;
   const std::string_view symbol = symbol_of(status);
@@ -122,7 +128,8 @@ std::string status_name(int status) { return fmt::format("{} ({})", symbol_of(st
 void fail_call(int status, std::string_view call) {
   throw Error(leaves_device_unharmed(symbol_of(status), call) ? Fault::run : Fault::driver,
               {.message = fmt::format("{} failed with {}", call, status_name(status)),
-               .notes = likely_causes(status, call)});
+               .notes = likely_causes(status, call),
+               .cause = refuses_work_group(symbol_of(status), call) ? Cause::exceeds_device : Cause::other});
 }
 
 }  // namespace clpipe::core

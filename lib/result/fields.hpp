@@ -32,6 +32,7 @@ void fields(auto& visit, Message& message) {
   visit("column", message.column);
   visit("text", message.text);
   visit("rendered", message.rendered);
+  if constexpr (requires { visit.is_wire; }) visit("cause", message.cause);
 }
 
 void fields(auto& visit, Mismatch& mismatch) {

@@ -26,6 +26,8 @@ struct Message {
   std::string text;
   /// As the console shows it.
   std::string rendered;
+  /// It is in no report.
+  Cause cause = Cause::other;
 
   static Message from(const Diagnostic& diagnostic);
 };
@@ -204,6 +206,10 @@ struct CaseResult {
 };
 
 std::string value_text(const CaseResult::Value& value);
+
+/// Turns an `error` into a skip for the same reason, if all its errors have this cause and no check has
+/// failed.
+void skip_if_caused_by(Cause cause, CaseResult& result);
 
 /// Makes `result` an `error` because of `message`. An earlier error keeps its place as the reason.
 void add_error(CaseResult& result, Fault fault, Message message);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 #include <utility>
@@ -144,6 +145,20 @@ std::string one_line(const Diagnostic& diagnostic, std::string_view kind) {
                      diagnostic.message);
 }
 
+/// The line in which a compiler says that the kernel needs more of something than the device has.
+std::optional<std::string_view> exceeded_limit(std::string_view log) {
+  // From the compilers of NVIDIA, AMD and Intel.
+  constexpr std::array phrases = {
+      "uses too much",   "too many registers", "register allocation failed", "local memory limit exceeded",
+      ") exceeds limit", "slm size exceeds"};
+  for (const std::string_view line : split(log, '\n')) {
+    const std::string lower = lower_case(line);
+    const auto has = [&](const char* phrase) { return lower.find(phrase) != std::string::npos; };
+    if ((has("error") || has("fatal")) && std::ranges::any_of(phrases, has)) return trim(line);
+  }
+  return std::nullopt;
+}
+
 Diagnostic unplaced_error(const GatheredSource& source, std::string_view log, bool bad_options) {
   Diagnostic error{.where = bad_options && source.options_where.file ? source.options_where : source.where,
                    .message = bad_options
@@ -155,6 +170,10 @@ Diagnostic unplaced_error(const GatheredSource& source, std::string_view log, bo
     if (!is_noise && lines.size() < most_messages) lines.emplace_back(line);
   }
   if (!lines.empty()) error.notes.push_back(join(lines, "\n"));
+  if (const auto line = bad_options ? std::nullopt : exceeded_limit(log)) {
+    error.message += fmt::format(": {}", *line);
+    error.cause = Cause::exceeds_device;
+  }
   return error;
 }
 
@@ -192,6 +211,7 @@ Diagnostic build_error(const GatheredSource& source, std::string_view log, bool 
   if (first == entries.end() || bad_options) return unplaced_error(source, log, bad_options);
 
   Diagnostic error = diagnostic_of(source, *first);
+  if (exceeded_limit("error: " + first->message)) error.cause = Cause::exceeds_device;
   size_t later_errors = 0;
   for (auto entry = first + 1; entry != entries.end(); ++entry) {
     if (entry->kind == LogEntry::Kind::error && ++later_errors < most_messages) {
