@@ -11,6 +11,9 @@ find_path(CLPIPE_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} RE
 find_path(CLPIPE_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(CLPIPE_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 find_path(CLPIPE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Debian's CMake package of libzip fails unless its command-line tools are installed too.
+find_path(CLPIPE_ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(CLPIPE_ZIP_LIBRARY zip REQUIRED)
 
 # yaml-cpp 0.8 moved its target into a namespace.
 if(TARGET yaml-cpp::yaml-cpp)
@@ -20,4 +23,4 @@ else()
 endif()
 
 set(CLPIPE_LINKED_LIBRARIES fmt::fmt spdlog::spdlog ${CLPIPE_YAML_TARGET} OpenCL::OpenCL PNG::PNG
-                            pugixml::pugixml Threads::Threads)
+                            pugixml::pugixml ${CLPIPE_ZIP_LIBRARY} Threads::Threads)

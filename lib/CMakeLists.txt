@@ -1,5 +1,5 @@
 # A folder may include only the folders listed before it.
-set(layers base data formats expr yaml pipeline device memory expand source program bind schedule result verify offload
+set(layers base data formats expr yaml pipeline device memory reference expand source program bind schedule result verify offload
            execute report opencl backends process suite tools api)
 
 add_library(clpipe_library STATIC)
@@ -13,6 +13,15 @@ foreach(layer IN LISTS layers)
 endforeach()
 clpipe_embed_html_page(clpipe_library "${CMAKE_CURRENT_SOURCE_DIR}/report/html_page")
 
+# The library carries the script that runs Python references.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reference/server.py)
+file(READ reference/server.py server)
+file(CONFIGURE OUTPUT python_server.cpp @ONLY CONTENT [[
+#include "reference/python_process.hpp"
+const std::string_view clpipe::core::python_server_source = R"python(@server@)python";
+]])
+target_sources(clpipe_library PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/python_server.cpp")
+
 # Where the library looks for the clpipe executable, which is its worker.
 include(GNUInstallDirs)
 file(RELATIVE_PATH bin_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
@@ -23,7 +32,8 @@ set_source_files_properties(process/worker_program.cpp PROPERTIES COMPILE_DEFINI
 add_library(clpipe_internals INTERFACE)
 target_include_directories(clpipe_internals INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(clpipe_internals SYSTEM INTERFACE ${CLPIPE_CLHPP_INCLUDE_DIR}
-                           ${CLPIPE_RANDOM123_INCLUDE_DIR} ${CLPIPE_SPIRV_INCLUDE_DIR} ${CLPIPE_XXHASH_INCLUDE_DIR})
+                           ${CLPIPE_RANDOM123_INCLUDE_DIR} ${CLPIPE_SPIRV_INCLUDE_DIR} ${CLPIPE_XXHASH_INCLUDE_DIR}
+                           ${CLPIPE_ZIP_INCLUDE_DIR})
 target_compile_definitions(clpipe_internals INTERFACE CLPIPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clpipe_internals INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json)
 

@@ -26,6 +26,9 @@ The default for \fB\-\-device\fR.
 .B CLPIPE_CACHE_DIR
 Where compiled programs are kept.
 .TP
+.B CLPIPE_PYTHON
+The interpreter for references written in Python. The default is python3.
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH FILES

@@ -6,7 +6,8 @@ root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(
   g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers libcli11-dev libfmt-dev libpng-dev
-  libpugixml-dev librandom123-dev libspdlog-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev spirv-headers
+  libpugixml-dev librandom123-dev libspdlog-dev libxxhash-dev libyaml-cpp-dev libzip-dev nlohmann-json3-dev
+  spirv-headers
 )
 
 say() { echo "$0: $*" >&2; }

@@ -173,6 +173,13 @@ void AtomicFile::append(std::span<const std::byte> bytes) {
   }
 }
 
+void AtomicFile::write_at(uint64_t offset, std::span<const std::byte> bytes) {
+  if (hidden_.empty())
+    fail_run({}, fmt::format("cannot write '{}': this format needs a regular file", target_.string()));
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) cannot_write(target_, last_error());
+  append(bytes);
+}
+
 fs::path AtomicFile::stage() {
   if (close(std::exchange(descriptor_, -1)) != 0) cannot_write(target_, last_error());
   return std::exchange(hidden_, {});

@@ -34,6 +34,8 @@ class AtomicFile {
 
   void append(std::span<const std::byte> bytes);
   void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+  /// Writes at `offset`, for a format that goes back to fill in its headers. It refuses a device or a pipe.
+  void write_at(uint64_t offset, std::span<const std::byte> bytes);
 
   void commit();
   /// Closes the file and returns its hidden name. The caller then commits or removes it.

@@ -260,8 +260,15 @@ class Binder {
   void bind_action(const SaveSpec& save, Step& step) {
     const PathFormula path(save.path, scope_);
     if (reach_ != Reach::never) saved_.add(path, declarations_);
-    step.action = SaveStep{RegionFormula(save.region, scope_), path, save.format};
-    step.label = "save " + spelling_of(save.region);
+    SaveStep bound{.path = path, .format = save.format};
+    std::vector<std::string> names;
+    for (const Assignment& each : save.arrays) {
+      diagnostics_.attempt([&] { bound.arrays.push_back({each.name.text, {each.value, scope_}}); });
+      names.push_back(each.name.text);
+    }
+    if (names.empty()) bound.region.emplace(save.region, scope_);
+    step.action = std::move(bound);
+    step.label = "save " + (names.empty() ? spelling_of(save.region) : join(names, ", "));
   }
 
   void bind_action(const PrintSpec& print, Step& step) {

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "expand/array_formula.hpp"
 #include "expand/data.hpp"
 #include "program/cache.hpp"
 
@@ -107,9 +108,16 @@ struct CheckStep {
 };
 
 struct SaveStep {
-  RegionFormula region;
+  struct Item {
+    std::string name;
+    ArrayFormula array;
+  };
+
+  /// Empty for an archive, which has `arrays` instead.
+  std::optional<RegionFormula> region;
   PathFormula path;
   std::optional<FileFormat> format;
+  std::vector<Item> arrays;
 };
 
 struct PrintStep {

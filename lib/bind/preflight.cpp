@@ -67,13 +67,18 @@ class Preflight {
   }
 
   void operator()(const SaveStep& save) {
-    if (!save.region.uses().empty()) return;
+    if (save.path.uses().empty()) attempt([&] { format_to_save(save, save.path.evaluate(known_)); });
+    for (const SaveStep::Item& item : save.arrays) {
+      const std::optional<RegionFormula>& region = item.array.region();
+      if (region && region->uses().empty()) attempt([&] { region->evaluate(known_); });
+    }
+    if (!save.region || !save.region->uses().empty()) return;
     attempt([&] {
-      const Shape shape = save.region.evaluate(known_).shape;
+      const Shape shape = save.region->evaluate(known_).shape;
       if (!save.path.uses().empty()) return;
       const std::filesystem::path path = save.path.evaluate(known_);
-      if (save.format.value_or(format_of(path)) == FileFormat::png) {
-        require_png_can_hold(path, save.region.buffer().type, shape);
+      if (format_to_save(save, path) == FileFormat::png) {
+        require_png_can_hold(path, save.region->buffer().type, shape);
       }
     });
   }

@@ -121,6 +121,19 @@ std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context) 
   return {from, to};
 }
 
+FileFormat format_to_save(const SaveStep& save, const std::filesystem::path& path) {
+  const FileFormat format =
+      save.format.value_or(!save.region && has_npz_extension(path) ? FileFormat::npz : format_of(path));
+  if (save.region && format == FileFormat::npz)
+    fail_input(save.region->where(), "an archive's arrays need names, as in save: {name: region}");
+  if (!save.region && format != FileFormat::npz) {
+    fail_input(save.path.where(),
+               fmt::format("only an archive holds named arrays, and '{}' would not be one", path.string()),
+               {"end its name in .npz, or give 'format: npz'"});
+  }
+  return format;
+}
+
 Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context) {
   Tolerance tolerance{.abs = evaluate_bound(check.abs, context),
                       .rel = evaluate_bound(check.rel, context),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <utility>
 
@@ -25,6 +26,9 @@ Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, 
 
 /// The source and the target.
 std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context);
+
+/// The format of the file that a `save` step writes to `path`. It is `npz` exactly if the step names arrays.
+FileFormat format_to_save(const SaveStep& save, const std::filesystem::path& path);
 
 Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context);
 

@@ -41,7 +41,7 @@ void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Regio
   const FileRequest file = check.expected.file()->evaluate(workspace_);
   const BufferSymbol& buffer = check.region.buffer();
   if (file.offset.value_or(0) > 0) return;
-  const auto saved = fresh_saves_.find(real_path(file.path));
+  const auto saved = fresh_saves_.find(real_path(file.path).string() + (file.array ? "/" + *file.array : ""));
   if (saved == fresh_saves_.end() || saved->second != std::pair(buffer.id, region)) return;
   workspace_.warn(
       file.where,

@@ -23,8 +23,9 @@ class CheckRunner {
   void reset();
 
   /// A check of a region against the file that it was saved to, with no change to memory between, cannot
-  /// fail. That earns a warning.
+  /// fail. That earns a warning. An archive's array is named `path/array`.
   void note_saved(const std::string& path, const BufferSymbol& buffer, const Region& region);
+  void forget_saved(const std::string& path) { fresh_saves_.erase(path); }
   void note_change() {
     if (!fresh_saves_.empty()) fresh_saves_.clear();
   }

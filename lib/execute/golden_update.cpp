@@ -29,11 +29,16 @@ void GoldenUpdate::discard() {
 }
 
 std::optional<std::string> GoldenUpdate::stage(const CheckStep::Equals& check, const Region& region) {
-  const FileRequest file = check.expected.file()->evaluate(workspace_);
+  FileRequest file = check.expected.file()->evaluate(workspace_);
+  file.type = check.region.buffer().type;
   const std::string refusal = fmt::format("--update will not write '{}': ", file.path.string());
   if (workspace_.bound().xfail)
     fail_input(file.where, refusal + "the case is marked 'xfail', so its results are known to be wrong");
   if (file.offset || file.count) fail_input(file.where, refusal + "the check names only a part of it");
+  if (names_archive(file)) {
+    fail_input(file.where, refusal + "it is an archive",
+               {"add 'update: false' to leave it alone, or keep this array in a .npy file"});
+  }
   const HostView actual = check.region.read(workspace_, region);
   if (const auto reason = find_unfit_value(check, region, actual.data)) return refusal + *reason;
 

@@ -48,7 +48,8 @@ Instance::Instance(Case chosen, Runtime& runtime, const RunOptions& options, Ste
       runtime_(runtime),
       options_(options),
       observer_(observer),
-      declarations_(case_, &runtime.device().info(), diagnostics_) {
+      declarations_(case_, &runtime.device().info(), diagnostics_, observer.time_limit()) {
+  declarations_.use_python(*this);
   stage(Phase::build, seconds_.build, [&] { bind(); });
 }
 
@@ -70,8 +71,23 @@ void Instance::bind() {
                             options_.sanitize || keeps_state});
 }
 
+NpyBytes Instance::call_python(const PythonCall& call) {
+  // Among the steps, a hang is placed at the step that makes the call. Elsewhere the call stands for one.
+  const bool stands_for_step = phase_ != Phase::steps;
+  if (stands_for_step) {
+    observer_.on_step(
+        python_steps_[{call.function, call.where.offset}] = {"python " + call.function, call.where});
+  }
+  NpyBytes result =
+      runtime_.references().call(call, {[this](std::string_view line) { observer_.on_print(line); },
+                                        [this] { declarations_.check_time_limit(); }});
+  if (stands_for_step) observer_.on_phase(phase_);
+  return result;
+}
+
 bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
   if (!can_go_on()) return false;
+  phase_ = phase;
   observer_.on_phase(phase);
   const Stopwatch stopwatch;
   const auto guarded = [&](FunctionRef<void()> action) {

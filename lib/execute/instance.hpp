@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,12 +21,12 @@ class Workspace;
 
 /// One case, built and bound on a device. Nothing here throws for a fault of the case: the stage that meets
 /// one returns false, as do the later stages, and `result` tells of it.
-class Instance {
+class Instance final : private PythonCaller {
  public:
   /// Tests `requires`, builds the kernels, binds and schedules. The runtime and the observer must outlive it.
   Instance(Case chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer);
   Instance(const Instance&) = delete;
-  ~Instance();
+  ~Instance() override;
 
   /// Nothing has skipped or stopped it.
   bool can_go_on() const { return !skipped_ && !fault_ && !failure_; }
@@ -65,6 +66,7 @@ class Instance {
 
   bool stage(Phase phase, double& seconds, FunctionRef<void()> work);
   void bind();
+  NpyBytes call_python(const PythonCall& call) override;
   void judge(CaseResult& result) const;
 
   Case case_;
@@ -76,6 +78,10 @@ class Instance {
   BoundCase bound_;
   Plan plan_;
   std::unique_ptr<Running> running_;
+
+  Phase phase_ = Phase::build;
+  /// What the observer is told of each Python function that is called.
+  std::map<std::pair<std::string, uint32_t>, StepInfo> python_steps_;
 
   std::optional<std::string> skipped_;
   std::optional<Fault> fault_;

@@ -7,7 +7,9 @@
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
+#include "bind/step_values.hpp"
 #include "data/elements.hpp"
+#include "formats/npz_writer.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -38,30 +40,49 @@ void give_chunks(Workspace& workspace, const RegionFormula& source, const Region
   }
 }
 
-}  // namespace
-
-WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
-                         const std::filesystem::path& path, FileFormat format, bool stage) {
+/// `write` gives the file its contents, and returns their digest.
+WrittenFile write_whole(Workspace& workspace, const std::filesystem::path& path, bool stage,
+                        FunctionRef<std::string(AtomicFile&)> write) {
   if (std::error_code missing;
       std::filesystem::equivalent(path, workspace.declarations().chosen().pipeline->path, missing)) {
     fail_input({}, "this would replace the pipeline itself; give the file another name");
   }
   AtomicFile file(path);
-  Digest digest;
-  encode_data_file(
-      path, format, source.buffer().type, region.shape.rank == 0 ? Shape{1} : region.shape,
-      [&](ChunkSink sink) { give_chunks(workspace, source, region, sink); },
-      [&](std::span<const std::byte> bytes) {
-        digest.add(bytes);
-        file.append(bytes);
-      });
-  WrittenFile written{real_path(path), digest.hex()};
+  WrittenFile written{real_path(path), write(file)};
   if (stage) {
     written.staged = file.stage().string();
   } else {
     file.commit();
   }
   return written;
+}
+
+}  // namespace
+
+WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
+                         const std::filesystem::path& path, FileFormat format, bool stage) {
+  return write_whole(workspace, path, stage, [&](AtomicFile& file) {
+    Digest digest;
+    encode_data_file(
+        path, format, source.buffer().type, region.shape.rank == 0 ? Shape{1} : region.shape,
+        [&](ChunkSink sink) { give_chunks(workspace, source, region, sink); },
+        [&](std::span<const std::byte> bytes) {
+          digest.add(bytes);
+          file.append(bytes);
+        });
+    return digest.hex();
+  });
+}
+
+WrittenFile write_saved(Workspace& workspace, const SaveStep& save, const std::filesystem::path& path,
+                        bool stage) {
+  const FileFormat format = format_to_save(save, path);
+  if (save.region)
+    return write_region(workspace, *save.region, save.region->evaluate(workspace), path, format, stage);
+  std::vector<NamedArray> arrays;
+  for (const SaveStep::Item& item : save.arrays)
+    arrays.push_back({item.name, item.array.evaluate(workspace)});
+  return write_whole(workspace, path, stage, [&](AtomicFile& file) { return write_npz(arrays, file); });
 }
 
 }  // namespace clpipe::core

@@ -9,6 +9,8 @@
 
 namespace clpipe::core {
 
+class TimeLimit;
+
 enum class Phase : uint8_t { build, init, steps, verify };
 
 /// What an StepObserver may know of a step. It keeps its address as long as its Instance lives.
@@ -40,6 +42,9 @@ class StepObserver {
   virtual void on_record(size_t /*index*/, std::string_view /*name*/, Number /*value*/) {}
   /// A line, without its end. Kernels that came before it and can print have finished.
   virtual void on_print(std::string_view /*line*/) {}
+  /// What can end the case's long evaluations and its references. A worker needs none, since it can be
+  /// killed.
+  virtual TimeLimit* time_limit() { return nullptr; }
 };
 
 }  // namespace clpipe::core

@@ -185,23 +185,21 @@ void StepRunner::record(const RecordStep& record) {
 void StepRunner::save_privately(const SaveStep& save) {
   if (!bound_.reads_files || workspace_.options().timing) return;
   const std::filesystem::path path = save.path.evaluate(workspace_);
-  const WrittenFile written = write_region(workspace_, save.region, save.region.evaluate(workspace_),
-                                           std::filesystem::temp_directory_path() / path.filename(),
-                                           save.format.value_or(format_of(path)), true);
+  const WrittenFile written =
+      write_saved(workspace_, save, std::filesystem::temp_directory_path() / path.filename(), true);
   workspace_.redirect(real_path(path), written.staged);
 }
 
 void StepRunner::save(const SaveStep& save) {
   if (workspace_.options().private_saves) return save_privately(save);
   const std::filesystem::path path = save.path.evaluate(workspace_);
-  const Region region = save.region.evaluate(workspace_);
-  WrittenFile written =
-      write_region(workspace_, save.region, region, path, save.format.value_or(format_of(path)), false);
-  if (save.region.is_initial() || save.region.is_sorted()) {
-    checks_.note_change();
-  } else {
-    checks_.note_saved(written.path, save.region.buffer(), region);
-  }
+  WrittenFile written = write_saved(workspace_, save, path, false);
+  const auto note = [&](const std::optional<RegionFormula>& source, const std::string& name) {
+    if (!source || source->is_initial() || source->is_sorted()) return checks_.forget_saved(name);
+    checks_.note_saved(name, source->buffer(), source->evaluate(workspace_));
+  };
+  note(save.region, written.path);
+  for (const SaveStep::Item& item : save.arrays) note(item.array.region(), written.path + "/" + item.name);
   const size_t place = saved_places_.try_emplace(written.path, outcome_.saved.size()).first->second;
   outcome_.saved.resize(saved_places_.size());
   outcome_.saved[place] = std::move(written);

@@ -35,6 +35,8 @@ class Workspace final : public Context {
   std::optional<Number> integer_poison(BufferRef buffer, Scalar scalar) override;
   UnwrittenListener* unwritten_listener() override { return &taint_; }
   std::filesystem::path file_to_read(std::filesystem::path path) override;
+  PythonCaller* python() override { return declarations_.python(); }
+  void check_time_limit() override { declarations_.check_time_limit(); }
 
   Storage& storage(BufferRef buffer) {
     return buffer.initial && has_snapshots_ ? *snapshots_[buffer.id] : *named_[buffer.id];

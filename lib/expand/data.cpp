@@ -113,6 +113,7 @@ void add_data(const DataSpec& spec, Scope& scope, const DataTarget& target, Sour
           },
           [&](const DataSpec::Bytes& bytes) { sources.push_back(bytes_source(bytes, scope, target)); },
           [&](const DataSpec::File& file) { sources.push_back(file_source(file, scope, target)); },
+          [&](const DataSpec::Python& python) { sources.push_back(python_source(python, scope, target)); },
       },
       spec.form);
 }
@@ -175,6 +176,7 @@ FileFormula::FileFormula(const DataSpec::File& spec, Scope& scope)
     : path_(spec.path, scope), format_(spec.format), may_be_updated_(spec.update), uses_(path_.uses()) {
   if (spec.offset) uses_.add(offset_.emplace(*spec.offset, scope).uses());
   if (spec.count) uses_.add(count_.emplace(*spec.count, scope).uses());
+  if (spec.array) uses_.add(array_.emplace(*spec.array, scope).uses());
 }
 
 FileRequest FileFormula::evaluate(Context& context) const {
@@ -184,6 +186,7 @@ FileRequest FileFormula::evaluate(Context& context) const {
   request.warn = std::bind_front(&Context::warn, &context, request.where);
   if (offset_) request.offset = evaluate_count(*offset_, context, "an offset");
   if (count_) request.count = evaluate_count(*count_, context, "a count");
+  if (array_) request.array = array_->evaluate(context);
   return request;
 }
 
@@ -210,6 +213,10 @@ void Data::adopt(Sources sources, const Type& type) {
 
 bool Data::reads_files() const {
   return std::ranges::any_of(sources_, [](const DataSourcePtr& source) { return source->file() != nullptr; });
+}
+
+bool Data::calls_python() const {
+  return std::ranges::any_of(sources_, [](const DataSourcePtr& source) { return source->calls_python(); });
 }
 
 const ElementFormula* Data::formula() const {

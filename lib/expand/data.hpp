@@ -44,6 +44,7 @@ class FileFormula {
   bool may_be_updated_;
   std::optional<Formula> offset_;
   std::optional<Formula> count_;
+  std::optional<TextFormula> array_;
   Uses uses_;
 };
 
@@ -84,6 +85,7 @@ class Data {
   const std::vector<size_t>& slots() const { return slots_; }
   bool sets_every_slot() const { return sets_every_slot_; }
   bool reads_files() const;
+  bool calls_python() const;
   /// Each is set if the Data is that and nothing more.
   const ElementFormula* formula() const;
   const FileFormula* file() const;

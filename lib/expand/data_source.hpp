@@ -39,6 +39,7 @@ class DataSource {
   const Uses& uses() const { return uses_; }
   virtual const ElementFormula* formula() const { return nullptr; }
   virtual const FileFormula* file() const { return nullptr; }
+  virtual bool calls_python() const { return false; }
   virtual void check_length(const Region& /*region*/) const {}
   virtual std::unique_ptr<DataReader> open(const DataRequest& request) const = 0;
 
@@ -55,6 +56,7 @@ DataSourcePtr repeat_source(const DataSpec::Repeat& repeat, const Location& wher
 DataSourcePtr list_source(const DataSpec::List& list, const Location& where, Scope& scope, DataTarget target);
 DataSourcePtr bytes_source(const DataSpec::Bytes& bytes, Scope& scope, DataTarget target);
 DataSourcePtr file_source(const DataSpec::File& file, Scope& scope, DataTarget target);
+DataSourcePtr python_source(const DataSpec::Python& python, Scope& scope, DataTarget target);
 DataSourcePtr open_file_source(std::shared_ptr<const DataFile> file, std::filesystem::path path,
                                DataTarget target);
 

@@ -305,6 +305,15 @@ void Declarations::check_time_limit() {
   if (limit_ != nullptr) limit_->check();
 }
 
+PythonCaller* Declarations::python() {
+  if (outer_ != nullptr) return outer_->python();
+  if (python_ == nullptr && device_ != nullptr) {
+    fail_input({}, "the cases of a sweep cannot depend on what Python returns",
+               {"declare this memory's 'type' and 'shape', and keep its values out of 'sweep'"});
+  }
+  return python_;
+}
+
 Number Declarations::evaluate(const Expression& expression) {
   return Formula(expression, *this).evaluate(*this);
 }

@@ -66,6 +66,9 @@ class Declarations final : public Scope, public Context {
   Number variable(size_t slot, const Location& where) override;
   const std::byte* read(BufferRef buffer, Range elements) override;
   void check_time_limit() override;
+  PythonCaller* python() override;
+  /// Lets references run. Only the declarations of a case that is running get a caller.
+  void use_python(PythonCaller& caller) { python_ = &caller; }
   size_t origin_of(std::string_view name) override;
   void use_as_real(size_t origin) override;
 
@@ -121,6 +124,7 @@ class Declarations final : public Scope, public Context {
   const DeviceInfo* device_;
   Diagnostics& diagnostics_;
   TimeLimit* limit_;
+  PythonCaller* python_ = nullptr;
   Declarations* outer_ = nullptr;
   std::shared_ptr<Resolver> resolver_;
   std::deque<Entry> entries_;

@@ -8,6 +8,7 @@
 #include "data/elements.hpp"
 #include "data/poison.hpp"
 #include "expand/declarations.hpp"
+#include "expand/python_formula.hpp"
 #include "memory/host_memory.hpp"
 
 namespace clpipe::core {
@@ -89,6 +90,11 @@ void MemoryTable::open_file(Row& row, const std::optional<Type>& type, const std
     request.shape = shape;
     row.file = open_data_file(request);
     row.path = request.path;
+  } else if (const auto* python = decl.init ? std::get_if<DataSpec::Python>(&decl.init->form) : nullptr) {
+    // Otherwise the call waits until the memory is initialised, when its arguments are at hand.
+    if (!type || !shape)
+      row.file = PythonFormula(*python, scope_, decl.name.text, scope_.seed())
+                     .open(scope_, {.type = type, .shape = shape});
   }
 }
 
@@ -117,8 +123,9 @@ void MemoryTable::work_out_symbol(Row& row) {
   if (!type) fail_input(decl.name.where, fmt::format("'{}' needs a 'type'", decl.name.text));
   if (!shape && decl.init) shape = shape_of_data(*decl.init, *type, scope_, scope_);
   if (!shape) {
-    fail_input(decl.name.where, fmt::format("'{}' needs a 'shape'", decl.name.text),
-               {"only a list, {text: ...}, {hex: ...} or {file: PATH} gives memory its shape"});
+    fail_input(
+        decl.name.where, fmt::format("'{}' needs a 'shape'", decl.name.text),
+        {"only a list, {text: ...}, {hex: ...}, {file: PATH} or {python: ...} gives memory its shape"});
   }
   row.symbol.type = *type;
   row.symbol.shape = *shape;

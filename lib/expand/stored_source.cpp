@@ -1,4 +1,4 @@
-// Data that comes ready made: text, hex and files.
+// Data that comes ready made: text, hex, files and the results of Python functions.
 
 #include <fmt/core.h>
 
@@ -15,6 +15,7 @@
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
 #include "expand/data_source.hpp"
+#include "expand/python_formula.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -89,6 +90,14 @@ class FileReader final : public DataReader {
   const DataTarget& target_;
 };
 
+/// The shape of the array that fills `target` throughout a region.
+Shape stored_shape(const Region& region, const DataTarget& target) {
+  Shape shape = region.shape;
+  if (shape.rank == 0 || (target.repeats > 1 && shape.rank == max_rank)) shape = {shape.count()};
+  if (target.repeats > 1) shape.push_back(target.repeats);
+  return shape;
+}
+
 class FileSource final : public DataSource {
  public:
   FileSource(const DataSpec::File& spec, Scope& scope, DataTarget target)
@@ -103,20 +112,35 @@ class FileSource final : public DataSource {
     wanted.path = request.context.file_to_read(std::move(wanted.path));
     std::error_code failure;
     if (request.purpose == Purpose::expected && target_.path.empty() && file_.may_be_updated() &&
-        !std::filesystem::exists(wanted.path, failure) && !failure) {
+        !wanted.array && !std::filesystem::exists(wanted.path, failure) && !failure) {
       fail_input(wanted.where, fmt::format("there is no file '{}' to compare with", wanted.path.string()),
                  {"to write it from the results, run with --update"});
     }
-    Shape shape = request.region.shape;
-    if (shape.rank == 0 || (target_.repeats > 1 && shape.rank == max_rank)) shape = {shape.count()};
-    if (target_.repeats > 1) shape.push_back(target_.repeats);
     wanted.type = target_.type;
-    wanted.shape = shape;
+    wanted.shape = stored_shape(request.region, target_);
     return std::make_unique<FileReader>(open_data_file(wanted), wanted.path, target_);
   }
 
  private:
   FileFormula file_;
+};
+
+class PythonSource final : public DataSource {
+ public:
+  PythonSource(const DataSpec::Python& spec, Scope& scope, DataTarget target)
+      : DataSource(std::move(target)), python_(spec, scope, target_.name(), target_.seed) {
+    uses_ = python_.uses();
+  }
+
+  bool calls_python() const override { return true; }
+
+  std::unique_ptr<DataReader> open(const DataRequest& request) const override {
+    const FileRequest wanted{.type = target_.type, .shape = stored_shape(request.region, target_)};
+    return std::make_unique<FileReader>(python_.open(request.context, wanted), "", target_);
+  }
+
+ private:
+  PythonFormula python_;
 };
 
 class OpenFileSource final : public DataSource {
@@ -159,6 +183,10 @@ DataSourcePtr bytes_source(const DataSpec::Bytes& bytes, Scope& scope, DataTarge
 
 DataSourcePtr file_source(const DataSpec::File& file, Scope& scope, DataTarget target) {
   return std::make_shared<FileSource>(file, scope, std::move(target));
+}
+
+DataSourcePtr python_source(const DataSpec::Python& python, Scope& scope, DataTarget target) {
+  return std::make_shared<PythonSource>(python, scope, std::move(target));
 }
 
 DataSourcePtr open_file_source(std::shared_ptr<const DataFile> file, std::filesystem::path path,

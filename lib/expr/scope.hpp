@@ -81,6 +81,8 @@ class UnwrittenListener {
   virtual void on_test(const Location& where, std::optional<size_t> element) = 0;
 };
 
+class PythonCaller;
+
 /// What names hold while a formula is evaluated. Calls may come from any thread, but one at a time.
 class Context {
  public:
@@ -100,6 +102,8 @@ class Context {
   virtual UnwrittenListener* unwritten_listener() { return nullptr; }
   /// Where the data of the file that a pipeline names is to be found.
   virtual std::filesystem::path file_to_read(std::filesystem::path path) { return path; }
+  /// Null where no reference may run, as under `clpipe check`.
+  virtual PythonCaller* python() { return nullptr; }
   /// Called often during a long evaluation, from several threads at once. It ends the evaluation by throwing.
   virtual void check_time_limit() {}
 };

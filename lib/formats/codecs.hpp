@@ -20,8 +20,11 @@ struct EncodeRequest {
   void write(std::string_view text) const { out(std::as_bytes(std::span(text))); }
 };
 
-StoredArray open_npy(const FileRequest& request);
+StoredArray open_npy(const FileRequest& request, const std::shared_ptr<const InputFile>& file);
 void encode_npy(const EncodeRequest& request);
+
+/// npz_writer.hpp has the writer, which takes several arrays.
+std::unique_ptr<DataFile> open_npz(const FileRequest& request);
 
 StoredArray open_png(const FileRequest& request);
 void encode_png(const EncodeRequest& request);

@@ -17,10 +17,12 @@
 
 namespace clpipe::core {
 
-enum class FileFormat : uint8_t { npy, table, png, raw };
+enum class FileFormat : uint8_t { npy, table, png, raw, npz };
 
-/// The format that the path's extension names, in any letter case. An unknown extension means raw.
+/// The format that the path's extension names, in any letter case. An unknown extension means raw. So does
+/// `.npz`, since only some uses of such a file mean an archive: see `names_archive` and `has_npz_extension`.
 FileFormat format_of(const std::filesystem::path& path);
+bool has_npz_extension(const std::filesystem::path& path);
 
 /// Which data file to read, and what is already known of its contents.
 struct FileRequest {
@@ -39,7 +41,16 @@ struct FileRequest {
   bool is_format_stated = false;
   /// Takes a warning's message and notes. It is called only while the file is being opened, and may be empty.
   std::function<void(std::string, std::vector<std::string>)> warn;
+  /// Which array of a .npz archive.
+  std::optional<std::string> array;
+  /// What messages call the data, if not by its path: `the result of 'reference:blur'`.
+  std::string label;
+  /// A flat `shape` takes an array of any shape that has as many elements.
+  bool may_flatten = false;
 };
+
+/// Whether the request is for an array of a .npz archive. It may look at the start of the file.
+bool names_archive(const FileRequest& request);
 
 /// An open data file, seen as an array of elements. Whatever is wrong with the file is an input error that
 /// names it.
@@ -57,6 +68,15 @@ class DataFile {
 
 /// Opens a file for reading. Its header is checked against its length before anything is allocated.
 std::unique_ptr<DataFile> open_data_file(const FileRequest& request);
+
+/// The bytes of a .npy file, in memory.
+struct NpyBytes {
+  std::shared_ptr<const std::byte> data;
+  size_t size = 0;
+};
+
+/// Opens those bytes as `open_data_file` would a file of them. The request has a `label` in place of a path.
+std::unique_ptr<DataFile> open_npy_bytes(const FileRequest& request, const NpyBytes& bytes);
 
 /// Takes consecutive chunks of whole elements in device layout.
 using ChunkSink = FunctionRef<void(std::span<const std::byte>)>;

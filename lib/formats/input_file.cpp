@@ -15,7 +15,8 @@
 namespace clpipe::core {
 
 void fail_file(const FileRequest& request, std::string_view problem, std::vector<std::string> notes) {
-  fail_input(request.where, fmt::format("'{}' {}", request.path.string(), problem), std::move(notes));
+  const std::string name = request.label.empty() ? fmt::format("'{}'", request.path.string()) : request.label;
+  fail_input(request.where, fmt::format("{} {}", name, problem), std::move(notes));
 }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -31,9 +32,12 @@ InputFile::InputFile(FileRequest request)
   size_ = status.st_size;
 }
 
-InputFile::~InputFile() { close(descriptor_); }
+InputFile::~InputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
 
 void InputFile::read(Range bytes, std::byte* out) const {
+  if (bytes_ && !bytes.empty()) return bytes_(bytes, out);
   while (!bytes.empty()) {
     const ssize_t got = pread(descriptor_, out, bytes.size(), static_cast<off_t>(bytes.begin));
     if (got == 0) cannot_read("it became shorter while it was being read");

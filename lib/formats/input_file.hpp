@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,10 +15,14 @@ namespace clpipe::core {
 [[noreturn]] void fail_file(const FileRequest& request, std::string_view problem,
                             std::vector<std::string> notes = {});
 
-/// A regular file that several threads may read at once.
+/// Copies a range of some bytes to its second argument. Several threads may call it at once.
+using ByteSource = std::function<void(Range, std::byte*)>;
+
+/// A regular file, or bytes that stand for one. Several threads may read it at once.
 class InputFile {
  public:
   explicit InputFile(FileRequest request);
+  InputFile(uint64_t size, ByteSource bytes) : size_(size), bytes_(std::move(bytes)) {}
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -33,6 +38,7 @@ class InputFile {
   FileRequest request_;
   int descriptor_ = -1;
   uint64_t size_ = 0;
+  ByteSource bytes_;
 };
 
 }  // namespace clpipe::core

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -152,10 +153,13 @@ Shape shape_to_read(const FileRequest& request, const Extents& stored, size_t la
     Extents wanted(shape.extents.begin(), shape.extents.begin() + shape.rank);
     const Extents squeezed = without_ones(found);
     if (squeezed == without_ones(wanted) || squeezed == Extents{shape.count()}) return shape;
+    if (request.may_flatten && shape.rank == 1 && product_of(found) == shape.count()) return shape;
     if (lanes > 1) wanted.push_back(lanes);
     std::vector<std::string> notes;
     if (product_of(found) == shape.count()) {
-      notes.emplace_back("the counts agree: use the file's shape, or save the array reshaped or flat");
+      notes.emplace_back(request.path.empty()
+                             ? "the counts agree: use the array's shape, or give it reshaped or flat"
+                             : "the counts agree: use the file's shape, or save the array reshaped or flat");
     }
     fail_file(request,
               fmt::format("has the shape {}, but {} is needed", to_string(stored), to_string(wanted)), notes);
@@ -192,8 +196,7 @@ void read_transposed(const InputFile& file, Range data, const Extents& extents, 
 
 }  // namespace
 
-StoredArray open_npy(const FileRequest& request) {
-  const auto file = std::make_shared<const InputFile>(request);
+StoredArray open_npy(const FileRequest& request, const std::shared_ptr<const InputFile>& file) {
   const NpyHeader header = read_npy_header(request, *file);
   StoredArray array{.type = type_to_read(request, header.dtype)};
   array.record = DtypeMatcher(request).match(header.dtype, array.type);

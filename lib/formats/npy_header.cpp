@@ -178,7 +178,7 @@ class NpyHeaderParser {
 Range npy_dictionary_range(const FileRequest& request, const InputFile& file) {
   const std::string start = file.text({0, 12});
   if (start.starts_with("PK")) {
-    fail_file(request, "is a .npz archive, not a .npy file", {"write each array with numpy.save"});
+    fail_file(request, "is a .npz archive, not a .npy file", {"add 'format: npz'"});
   }
   if (!start.starts_with(npy_magic)) fail_file(request, start.empty() ? "is empty" : "is not a .npy file");
   if (start.size() < 12) fail_file(request, "is cut short inside its header");

@@ -70,7 +70,7 @@ void check_is_raw(const FileRequest& request, const InputFile& file) {
   if (start.starts_with("\x89PNG\r\n\x1a\n")) refuse("a PNG picture", "add 'format: png'");
   if (start.starts_with("PK\3\4") &&
       file.text({file.size() - start.size(), file.size()}).find("PK\5\6") != std::string::npos) {
-    refuse("a zip archive, such as a .npz file", "unpack it, and name the file inside");
+    refuse("a zip archive, such as a .npz file", "add 'format: npz', or unpack it");
   }
   if (is_table_text(start)) refuse("a text of numbers", "add 'format: table'");
 }

@@ -32,9 +32,6 @@ struct RecordLayout {
   bool operator==(const RecordLayout&) const = default;
 };
 
-/// Copies a range of some bytes to its second argument. Several threads may call it at once.
-using ByteSource = std::function<void(Range, std::byte*)>;
-
 /// A source of the range `bytes` of a file. Its offset 0 is the start of that range.
 ByteSource bytes_in_file(std::shared_ptr<const InputFile> file, Range bytes);
 /// A source of the `size` bytes that `decode` writes. A large array is decoded only when it is read, since it

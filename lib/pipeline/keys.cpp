@@ -90,7 +90,7 @@ KeyList kernel_keys() {
          substitution_keys();
 }
 
-constexpr Key format_key = {"format", "=npy|=table|=png|=raw",
+constexpr Key format_key = {"format", "=npy|=table|=png|=raw|=npz",
                             "The file's format, if its extension does not tell."};
 
 Section step_section(std::string_view id, std::string_view noun, const KeyList& own) {
@@ -121,7 +121,8 @@ std::vector<Section> step_sections() {
       step_section("verify", "a 'verify' step",
                    {{"verify", "[check]", "Checks made at this point.", needed}}),
       step_section("save", "a 'save' step",
-                   {{"save", "expression", "Writes this buffer or region to a file.", needed},
+                   {{"save", "expression|{expression}",
+                     "Writes this buffer or region to a file, or named ones and values to a .npz.", needed},
                     {"to", "text", "The file to write.", needed},
                     format_key}),
       step_section("print", "a 'print' step",
@@ -183,11 +184,17 @@ std::vector<Section> value_sections() {
       {"fields", "'fields' data", {{"fields", "{data}", "Data for each field of a struct.", needed}}},
       {"file",
        "'file' data",
-       {{"file", "text", "A .npy, .csv, .tsv, .txt, .png or raw file.", needed},
+       {{"file", "text", "A .npy, .npz, .csv, .tsv, .txt, .png or raw file.", needed},
         format_key,
+        {"array", "text", "Which array of a .npz archive, if it has several."},
         {"offset", "expression", "Bytes to pass over at the start of a raw file."},
         {"count", "expression", "Elements to read from a raw file."},
         {"update", "flag", "false keeps --update from replacing an independent reference."}}},
+      {"python",
+       "'python' data",
+       {{"python", "text", "A Python function, as module:function, that returns the values.", needed},
+        {"args", "[python_argument]|{python_argument}", "Its arguments, in order or by keyword."}}},
+      {"text_argument", "a 'text' argument", {{"text", "text", "Arrives as a string.", needed}}},
       {"local", "a 'local' argument", {{"local", "expression", "Elements of __local memory.", needed}}},
       {"local_bytes",
        "a 'local_bytes' argument",
@@ -273,7 +280,8 @@ const std::vector<ValueForm>& all_forms() {
       {"param", "expression|text_param"},
       {"type", "word|vector|struct"},
       {"values", "expression|[values]"},
-      {"data", "values|repeat|text_data|hex|fields|file"},
+      {"data", "values|repeat|text_data|hex|fields|file|python"},
+      {"python_argument", "expression|[expression]|text_argument"},
       {"argument", "expression|null|[expression]|local|local_bytes|reinterpret|sampler"},
       {"step", "run|swap|copy|fill|set|record|verify|save|print|loop|group|streams"},
       {"check", "comparison|assertion"},
@@ -307,7 +315,7 @@ bool is_any_key(std::string_view name) {
 }
 
 bool takes_text(std::string_view name) {
-  return name != "file" && name != "to" &&
+  return name != "file" && name != "to" && name != "array" && name != "python" &&
          any_key_named(name, [](const Key& key) { return key.takes == "text"; });
 }
 

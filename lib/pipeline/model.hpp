@@ -92,9 +92,26 @@ struct DataSpec {
     std::optional<Expression> count;
     /// False if `--update` must leave the file alone.
     bool update = true;
+    std::optional<Template> array;
+  };
+  struct Python {
+    struct Argument {
+      /// Empty if `args` is a list.
+      std::string keyword;
+      std::variant<Expression, Template, std::vector<Expression>> value;
+    };
+
+    /// `module:function`.
+    Template function;
+    std::vector<Argument> args;
+    /// Where modules are looked for first: beside the pipeline, then beside an included file that spells
+    /// this.
+    std::vector<std::filesystem::path> folders;
+    /// How many earlier places of the pipeline spell the function in the same way.
+    size_t occurrence = 0;
   };
 
-  std::variant<Expression, List, Repeat, Bytes, Fields, File> form;
+  std::variant<Expression, List, Repeat, Bytes, Fields, File, Python> form;
   Location where;
 };
 
@@ -210,6 +227,8 @@ struct SaveSpec {
   Expression region;
   PathSpec path;
   std::optional<FileFormat> format;
+  /// For an archive, in place of `region`.
+  std::vector<Assignment> arrays;
 };
 struct PrintSpec {
   Template text;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <string_view>
 #include <utility>
 
@@ -53,7 +55,50 @@ DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
   map.get("offset", file.offset);
   map.get("count", file.count);
   map.get("update", file.update);
+  map.get("array", file.array);
   return file;
+}
+
+DataSpec::Python::Argument read_python_argument(Reader& reader, std::string keyword, const YamlNode& node) {
+  DataSpec::Python::Argument argument{std::move(keyword), Expression()};
+  if (node.is_list()) {
+    argument.value = reader.expressions(node, "a value in a list");
+  } else if (node.is_map()) {
+    const KeyedMap map(reader, node, section_of("text_argument"));
+    map.with("text", [&](const YamlNode& value) { argument.value = reader.text(value, "'text'"); });
+  } else {
+    argument.value = reader.expression(node, "an argument");
+  }
+  return argument;
+}
+
+DataSpec::Python read_python(Reader& reader, const KeyedMap& map, const YamlNode& function) {
+  DataSpec::Python python{reader.text(function, "'python'")};
+  if (std::string text = function.text(); text.find_first_of(":$") == std::string::npos) {
+    const size_t dot = text.rfind('.');
+    fail_input(function.where(),
+               fmt::format("'python' takes module:function, as in \"{}\"",
+                           dot == std::string::npos ? "reference:" + text : text.replace(dot, 1, ":")));
+  }
+  python.folders = {reader.pipeline.path.parent_path()};
+  if (reader.folder != python.folders[0]) python.folders.push_back(reader.folder);
+  python.occurrence = reader.python_uses[function.text()]++;
+  // The function may draw random numbers.
+  reader.pipeline.mentioned.emplace("seed");
+  map.with("args", [&](const YamlNode& args) {
+    const auto add = [&](const std::string& keyword, const YamlNode& value) {
+      reader.mistakes.attempt([&] { python.args.push_back(read_python_argument(reader, keyword, value)); });
+    };
+    if (!args.is_map()) {
+      for (const YamlNode* item : reader.list(args, "'args'")) add("", *item);
+      return;
+    }
+    for (const YamlNode::Entry& entry : reader.map(args, "'args'")) {
+      if (entry.key->text().empty()) fail_input(entry.key->where(), "this keyword is empty");
+      add(entry.key->text(), *entry.value);
+    }
+  });
+  return python;
 }
 
 }  // namespace
@@ -72,6 +117,8 @@ DataSpec read_data(Reader& reader, const YamlNode& node, std::string_view what) 
       data.form = read_fields(reader, value);
     } else if (form == "file") {
       data.form = read_data_file(reader, map);
+    } else if (form == "python") {
+      data.form = read_python(reader, map, value);
     } else {
       data.form = DataSpec::Bytes{reader.text(value, form == "hex" ? "'hex'" : "'text'"), form == "hex"};
     }

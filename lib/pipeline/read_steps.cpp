@@ -97,6 +97,22 @@ std::vector<Assignment> read_assignments(Reader& reader, const YamlNode& node, b
   return assignments;
 }
 
+/// What `save` takes: a region, or a map of the arrays of an archive.
+void read_saved(Reader& reader, const YamlNode& node, SaveSpec& save) {
+  if (!node.is_map()) {
+    save.region = reader.expression(node, "'save'");
+    return;
+  }
+  if (reader.map(node, "'save'").empty()) fail_input(node.where(), "an archive needs at least one array");
+  for (const YamlNode::Entry& entry : node.entries) {
+    const Name name = reader.name(*entry.key, "a name");
+    if (name.text.empty() || printable_line(name.text) != name.text)
+      reader.mistakes.error(name.where, "this cannot name an array");
+    reader.mistakes.attempt(
+        [&] { save.arrays.push_back({name, reader.expression(*entry.value, "an array")}); });
+  }
+}
+
 LoopSpec read_loop(Reader& reader, const KeyedMap& map) {
   const Location& where = map.key("loop")->where();
   LoopSpec loop{stand_in(where)};
@@ -138,7 +154,7 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
     map.with("with", [&](const YamlNode& value) { fill.data = read_data(reader, value, "'with'"); });
   } else if (id == "save") {
     auto& save = action.emplace<SaveSpec>();
-    map.get(id, save.region);
+    map.with(id, [&](const YamlNode& value) { read_saved(reader, value, save); });
     map.with("to", [&](const YamlNode& value) { save.path = reader.path(value, "'to'"); });
     save.format = map.choice<FileFormat>("format");
   } else if (id == "print") {

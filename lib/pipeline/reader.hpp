@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -68,6 +69,8 @@ class Reader {
   /// Of the file that is being read.
   std::filesystem::path folder;
   std::set<std::string> stream_names;
+  /// How often each Python function has been named so far.
+  std::map<std::string, size_t> python_uses;
 
  private:
   void mention(const Expression& expression);

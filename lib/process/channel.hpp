@@ -9,6 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/descriptor.hpp"
+
 namespace clpipe::core {
 
 // What passes between clpipe and a worker. Frames go both ways on descriptors of their own, so nothing that a
@@ -52,24 +54,6 @@ class FrameReader {
  private:
   std::string bytes_;
   size_t taken_ = 0;
-};
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
 };
 
 }  // namespace clpipe::core

@@ -44,7 +44,7 @@ class EffectFinder {
   void operator()(const FillStep& fill) {
     reads(fill.data.uses());
     touches(fill.region, true, true);
-    effects_.in_order = fill.data.reads_files();
+    effects_.in_order = fill.data.reads_files() || fill.data.calls_python();
   }
 
   void operator()(const SetStep& set) {
@@ -73,7 +73,8 @@ class EffectFinder {
   }
 
   void operator()(const SaveStep& save) {
-    touches(save.region, false, false);
+    if (save.region) touches(*save.region, false, false);
+    for (const SaveStep::Item& item : save.arrays) reads(item.array.uses());
     reads(save.path.uses());
     effects_.in_order = true;
   }

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ class Project:
         self.executable = EXECUTABLE
         self.env = {key: value for key, value in os.environ.items() if key != "GITHUB_ACTIONS"}
         self.env["CLPIPE_CACHE_DIR"] = str(top / "cache")
+        self.env["CLPIPE_PYTHON"] = sys.executable
 
     def write(self, name, content):
         file = self.path / name

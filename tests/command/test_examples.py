@@ -22,6 +22,7 @@ SLIPS = {
     "nbody": ("nbody.cl", "size_t other = 0", "size_t other = 1", []),
     "reduction": ("tree_sum.h", "active > 0", "active > 1", []),
     "scan": ("scan.cl", "block > 0", "block > 1", []),
+    "softmax": ("softmax.cl", "largest = fmax(largest, x[start + k])", "largest = 0", ["columns=100"]),
     "two_streams": ("ring.cl", "+ distance", "- distance", []),
     "vector_add": ("vector_add.cl", "i < n", "i + 1 < n", ["n=1000", "group=16"]),
 }
