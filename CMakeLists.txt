@@ -19,6 +19,15 @@ add_subdirectory(runner)
 
 if(CLPIPE_INSTALL)
   include(cmake/Install.cmake)
+  # The Python package links to the shared library, which is built with the install rules.
+  set(Python_FIND_UNVERSIONED_NAMES FIRST)
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    find_package(pybind11 2.10 CONFIG QUIET)
+  endif()
+  if(pybind11_FOUND)
+    add_subdirectory(python)
+  endif()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)

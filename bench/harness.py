@@ -51,6 +51,7 @@ class Harness:
         self.device: dict[str, Any] = {}
         self.versions: dict[str, str] = {}
         self.environment = {**os.environ, "CLPIPE_CACHE_DIR": str(scratch / "cache"), "NO_COLOR": "1"}
+        self.environment["CLPIPE_PYTHON"] = python
         # A worker that its parent does not wait for becomes this process's child, so its memory still counts.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
@@ -124,6 +125,16 @@ class Harness:
                 raise Broken(f"{error}\n--python names an interpreter that has pyopencl and NumPy") from None
             self.versions.update(zip(("pyopencl", "NumPy", "Python"), found, strict=False))
         return self.peer(self.python, HERE / "numpy_host.py", self.device["index"], mode, *words)
+
+    def pytest(self, file: Path, cases: int, *options: object) -> Sample:
+        """Runs a file's tests, all of which must pass, with the package that was built beside the executable."""
+        settings = [f"PYTHONPATH={self.executable.with_name('python')}", "PYTHONDONTWRITEBYTECODE=1"]
+        settings += [f"BENCH_DEVICE={self.device['index']}", f"BENCH_CASES={cases}"]
+        command = [self.python, "-m", "pytest", "-q", "-p", "no:cacheprovider", file, *options]
+        sample, output = self.execute("env", *settings, *command)
+        if not re.search(rf"^{cases} passed", output, re.MULTILINE):
+            raise Broken(f"{file.name} should pass {cases} tests, but pytest says: {output.strip()[-2000:]}")
+        return sample
 
     def peer(self, *words: object) -> Sample:
         sample, output = self.execute(*words)

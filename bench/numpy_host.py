@@ -1,7 +1,7 @@
-"""The pyopencl host that clpipe is measured against: numpy_host.py DEVICE (formula N | npy INPUT OUTPUT).
+"""The pyopencl host that clpipe is measured against: numpy_host.py DEVICE MODE WORDS.
 
-Each mode does the work of the pipeline of its name, and prints the device's name after the seconds that the work
-took once the context and the program existed.
+`formula N` and `npy INPUT OUTPUT` do the work of the pipelines of their names, and `save N PATH` saves and loads an
+array. Each prints the device's name after the seconds that the work took once the context and the program existed.
 """
 
 import sys
@@ -48,8 +48,23 @@ def npy(queue: Any, bump: Any, source: str, target: str) -> None:
     np.save(target, a)
 
 
+def seconds_to_save_and_load(length: str, path: str) -> float:
+    a = np.arange(int(length), dtype=np.uint32)
+    start = time.perf_counter()
+    np.save(path, a)
+    b = np.load(path)
+    seconds = time.perf_counter() - start
+    Path(path).unlink()
+    if not np.array_equal(a, b):
+        sys.exit("the answer is wrong")
+    return seconds
+
+
 def main(index: str, mode: str, *words: str) -> None:
     device = device_at(int(index))
+    if mode == "save":
+        print(seconds_to_save_and_load(*words), device.name)
+        return
     context = cl.Context([device])
     queue = cl.CommandQueue(context)
     name = "add" if mode == "formula" else "bump"

@@ -1,12 +1,13 @@
 """What is measured, against what, and the targets."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import inputs
 from figures import MEBIBYTE, Figure
-from harness import Harness, Sample, Side
+from harness import HERE, Harness, Sample, Side
 
 CPP = "C++ host"
 NUMPY = "pyopencl, NumPy"
@@ -120,6 +121,30 @@ def cases(bench: Harness) -> Iterator[Figure]:
     yield Figure("one more case", our_cost, their_cost, CPP, target=2)
 
 
+def pytest_cases(bench: Harness) -> Iterator[Figure]:
+    def ours(n: int) -> Sample:
+        text = (HERE / "cases.yaml").read_text(encoding="utf-8").replace("range(n)", f"range({n})")
+        shutil.copy(HERE / "bump.cl", bench.scratch)
+        (bench.scratch / "cases.yaml").write_text(text, encoding="utf-8")
+        return bench.pytest(bench.scratch / "cases.yaml", n, "--clpipe", f"--clpipe-device={bench.device['index']}")
+
+    n, peer = bench.size(2000, 10), partial(bench.pytest, HERE / "pyopencl_cases.py")
+    entries = (ours, 1), (peer, 1), (ours, n + 1), (peer, n + 1)
+    our_one, their_one, our_many, their_many = bench.race(*entries, warm_size=1)
+    costs = (our_many.whole - our_one.whole) / n, (their_many.whole - their_one.whole) / n
+    yield Figure(f"one more test, of {n:,}", *costs, NUMPY, target=1)
+    yield Figure("one test, whole process", our_one.whole, their_one.whole, NUMPY, target=1)
+
+
+def reference(bench: Harness) -> Iterator[Figure]:
+    def peer(n: int) -> Sample:
+        return bench.numpy_host("save", n, bench.scratch / "saved.npy")
+
+    n = bench.size(2**28, 2**18)
+    ours, theirs = bench.race((sized(bench, "reference.yaml", "steps"), n), (peer, n), warm_size=1024)
+    yield Figure(f"{4 * n // MEBIBYTE:,} MiB to a reference and back", ours.inner, theirs.inner, "save, load", target=3)
+
+
 def growth(bench: Harness, side: Side, what: str, large: int) -> Iterator[Figure]:
     """Start-up hides a part of any growth, so the last figure leaves out what size 1 takes."""
     peer = "a tenth of it"
@@ -164,6 +189,8 @@ ROWS: dict[str, Row] = {
     "sizes": sizes,
     "memory": memory,
     "cases": cases,
+    "pytest": pytest_cases,
+    "reference": reference,
     "grow-launches": grow_launches,
     "grow-formula": grow_formula,
     "grow-npy": grow_npy,

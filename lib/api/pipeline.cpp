@@ -15,9 +15,11 @@
 #include "api/results.hpp"
 #include "api/supplied_data.hpp"
 #include "base/text.hpp"
+#include "base/time_limit.hpp"
 #include "execute/instance.hpp"
 #include "execute/workspace.hpp"
 #include "expand/sweep.hpp"
+#include "formats/host_array.hpp"
 #include "pipeline/load.hpp"
 
 namespace clpipe {
@@ -57,6 +59,22 @@ struct Pipeline::State final : core::StepObserver {
 
   void on_print(std::string_view line) override { output.append(line).push_back('\n'); }
 
+  void on_step(const core::StepInfo& /*step*/) override { limit.check_cancelled(); }
+  void on_launch(const core::StepInfo& /*step*/) override { limit.check_cancelled(); }
+  void on_pass(uint64_t /*done*/, uint64_t /*passes*/) override { limit.check_cancelled(); }
+  core::TimeLimit* time_limit() override { return &limit; }
+
+  Result run(bool keeps_memory, const std::stop_token& stop) {
+    cancelled = false;
+    const std::stop_callback cancel(stop, [this] { cancelled = true; });
+    if (keeps_memory && instance) {
+      instance->clear_results();
+    } else {
+      detail::guarded([&] { start(); });
+    }
+    return finish();
+  }
+
   void start() {
     instance.reset();
     if (!device) device.emplace();
@@ -66,6 +84,7 @@ struct Pipeline::State final : core::StepObserver {
     for (const core::Diagnostic& warning : sweep.warnings().sorted()) warnings.add(warning);
     chosen.inputs = inputs;
     state.runtime.programs().expect_edits();
+    state.runtime.references().expect_edits();
     instance = std::make_unique<core::Instance>(std::move(chosen), state.runtime, core::RunOptions(), *this);
     instance->initialise();
   }
@@ -108,6 +127,8 @@ struct Pipeline::State final : core::StepObserver {
   std::vector<core::Override> overrides;
   decltype(core::Case::inputs) inputs;
   std::optional<Device> device;
+  std::atomic<bool> cancelled = false;
+  core::TimeLimit limit{0, cancelled};
   std::unique_ptr<core::Instance> instance;
   std::string output;
 };
@@ -164,15 +185,40 @@ Pipeline& Pipeline::input_bytes(std::string_view name, detail::ScalarType type,
   return *this;
 }
 
-Result Pipeline::run() {
-  detail::guarded([&] { state_->start(); });
-  return state_->finish();
+Pipeline& Pipeline::input_npy(std::string_view name, std::string npy) {
+  detail::guarded([&] { state_->buffer_named(name); });
+  state_->instance.reset();
+  const auto kept = std::make_shared<const std::string>(std::move(npy));
+  const core::NpyBytes bytes{{kept, reinterpret_cast<const std::byte*>(kept->data())}, kept->size()};
+  const std::string label = fmt::format("the input for '{}'", name);
+  state_->inputs[std::string(name)] = [bytes, label](core::FileRequest request) {
+    request.label = label;
+    request.may_flatten = true;
+    return core::open_npy_bytes(request, bytes);
+  };
+  return *this;
 }
 
-Result Pipeline::run_again() {
-  if (!state_->instance) return run();
-  state_->instance->clear_results();
-  return state_->finish();
+Result Pipeline::run() { return run({}); }
+Result Pipeline::run_again() { return run_again({}); }
+Result Pipeline::run(const std::stop_token& stop) { return state_->run(false, stop); }
+Result Pipeline::run_again(const std::stop_token& stop) { return state_->run(true, stop); }
+
+std::string Pipeline::read_npy(std::string_view name) {
+  return detail::guarded([&] {
+    core::Storage& storage = state_->storage_named(name);
+    core::HostArray array{storage.spec().type, core::Region::whole(storage.spec().shape)};
+    if (storage.size() > 0) {
+      storage.distrust_host_copy();
+      array.data = storage.read(storage.all());
+    }
+    std::string npy;
+    npy.reserve(array.npy_size());
+    array.write_npy([&](std::span<const std::byte> bytes) {
+      npy.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    });
+    return npy;
+  });
 }
 
 size_t Pipeline::scalar_count(std::string_view name) {

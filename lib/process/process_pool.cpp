@@ -151,7 +151,10 @@ size_t ProcessPool::queue_limit(const Worker& worker) const {
 }
 
 void ProcessPool::assign(Worker& worker, Task task) {
-  if (worker.setup != task.setup) worker.process.send(FrameKind::setup, *(worker.setup = task.setup));
+  // An equal setup of an earlier run need not be sent either.
+  if (worker.setup != task.setup && (!worker.setup || *worker.setup != *task.setup))
+    worker.process.send(FrameKind::setup, *task.setup);
+  worker.setup = task.setup;
   worker.process.send(FrameKind::task, task.request);
   if (worker.queue.empty()) worker.last_heard = steady_seconds();
   worker.queue.push_back(std::move(task));

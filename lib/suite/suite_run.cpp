@@ -59,15 +59,16 @@ ExitStatus status_of_listing(const RunResult& run) {
 }  // namespace
 
 SuiteRun::SuiteRun(SuiteOptions options, ReportFiles reports, const std::atomic<bool>& cancelled,
-                   Observer& observer)
+                   Observer& observer, ProcessPool* workers)
     : options_(std::move(options)),
       reports_(std::move(reports)),
       cancelled_(cancelled),
       observer_(observer),
       limit_(options_.timeout, cancelled),
-      pool_({options_.command, options_.jobs, options_.timeout,
-             [&observer](std::string_view text) { observer.on_log(text); }},
-            cancelled) {
+      own_pool_({options_.command, options_.jobs, options_.timeout,
+                 [&observer](std::string_view text) { observer.on_log(text); }},
+                cancelled),
+      pool_(workers != nullptr ? *workers : own_pool_) {
   refuse_conflicting_options(options_);
   options_.run.trace = options_.run.trace || reports_.has("trace");
   if (options_.shard) note_doubts_about(*options_.shard, reports_, observer);

@@ -15,8 +15,12 @@ namespace clpipe::core {
 class SuiteRun {
  public:
   /// Loads the pipelines, and starts a worker to find the devices. A mistake in the options is thrown.
-  /// `cancelled` and `observer` must outlive it.
-  SuiteRun(SuiteOptions options, ReportFiles reports, const std::atomic<bool>& cancelled, Observer& observer);
+  /// `cancelled` and `observer` must outlive it, as must `workers` if it is to use those and not its own.
+  SuiteRun(SuiteOptions options, ReportFiles reports, const std::atomic<bool>& cancelled, Observer& observer,
+           ProcessPool* workers = nullptr);
+
+  /// Every case, for a caller that runs them itself. This must outlive the result.
+  CaseSpace case_space() { return {documents_, find_targets(false), options_, limit_}; }
 
   /// Each writes the reports. Every chosen case is in the result, however the run ends.
   clpipe::Run run();
@@ -34,7 +38,9 @@ class SuiteRun {
   Observer& observer_;
   TimeLimit limit_;
   Documents documents_;
-  ProcessPool pool_;
+  /// A pool starts no worker until it is used.
+  ProcessPool own_pool_;
+  ProcessPool& pool_;
 };
 
 }  // namespace clpipe::core

@@ -40,6 +40,18 @@ struct Transcript final : clpipe::Observer {
   clpipe::Suite* to_cancel = nullptr;
 };
 
+TEST_CASE("a session runs its own cases in any order") {
+  const clpipe::core::Scratch scratch;
+  Transcript transcript;
+  clpipe::Session session({}, transcript);
+  const std::vector<clpipe::Case> cases = session.list(scratch.write("p.yaml", counting_pipeline)).cases();
+  CHECK(verdicts_of(session.run(cases.at(2))) == std::vector{Verdict::failed});
+  CHECK(session.run(cases.at(0)).passed());
+  CHECK(transcript.text == "1 cases\nbegan 2\np[n=2]\n1 cases\nbegan 0\np[n=0]\n");
+  CHECK_THROWS_AS(clpipe::Session({}, transcript).run(cases[0]), clpipe::Error);
+  CHECK_THROWS_AS(clpipe::Session(std::move(clpipe::Suite().add("p.yaml")), transcript), clpipe::Error);
+}
+
 TEST_CASE("a suite runs a sweep, and tells its observer in order") {
   const clpipe::core::Scratch scratch;
   Transcript transcript;

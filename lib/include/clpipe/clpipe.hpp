@@ -6,4 +6,5 @@
 #include <clpipe/error.hpp>
 #include <clpipe/kernel.hpp>
 #include <clpipe/pipeline.hpp>
+#include <clpipe/session.hpp>
 #include <clpipe/suite.hpp>

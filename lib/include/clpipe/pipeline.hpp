@@ -9,6 +9,7 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,10 +84,21 @@ class Pipeline {
                        std::as_bytes(std::span(values)));
   }
 
+  /// The same for the bytes of a .npy file, which are fitted as that file would be. A buffer of one axis
+  /// takes an array of any shape that has as many elements.
+  Pipeline& input_npy(std::string_view name, std::string npy);
+
   /// Starts from fresh memory, runs the steps and checks. A check that fails is in the result, not an Error.
   Result run();
   /// Runs the steps and checks on the memory and variables that the last run left, if there was one.
   Result run_again();
+  /// A request to stop ends these with an Error before the next step, and drops the memory. A kernel that is
+  /// running must end first.
+  Result run(const std::stop_token& stop);
+  Result run_again(const std::stop_token& stop);
+
+  /// A buffer after a run, with its type and shape, as the bytes of a .npy file.
+  std::string read_npy(std::string_view name);
 
   /// Each scalar of each element of a buffer after a run, converted to T, which it must fit.
   template <Scalar T>

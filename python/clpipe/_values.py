@@ -1,0 +1,55 @@
+"""Spells Python's values as a pipeline or the command line would."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsFloat
+
+from clpipe._results import Error
+
+AnyPath = str | os.PathLike[str]
+Value = SupportsFloat | AnyPath
+
+
+def plain(value: Any) -> Any:
+    """The same data, made only of what JSON has."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(float(value))
+    if value is None or isinstance(value, str | int):
+        return value
+    # NumPy's arrays and scalars, and PyTorch's tensors. A long double stays one, having no match in Python.
+    if hasattr(value, "tolist") and type(items := value.tolist()) is not type(value):
+        return plain(items)
+    raise Error(f"error: a pipeline cannot hold a value of type {type(value).__name__}")
+
+
+def pipeline_text(pipeline: Mapping[str, Any]) -> str:
+    """JSON is also YAML."""
+    return json.dumps(plain(pipeline), indent=2, ensure_ascii=False)
+
+
+def setting_text(name: str, value: object) -> bytes:
+    """What would follow `-p name=`."""
+    value = plain(value)
+    if not isinstance(value, str | int | float):
+        raise Error(f"error: '{name}' takes one number, bool or string, not {value!r}")
+    return os.fsencode(value if isinstance(value, str) else json.dumps(value))
+
+
+def axis_text(name: str, values: Iterable[Value]) -> bytes:
+    """What would follow `--sweep name=`."""
+    if isinstance(values, str):
+        return os.fsencode(values)
+    if not isinstance(values, Iterable):
+        raise Error(f"error: the axis '{name}' takes a list of values, not {values!r}")
+    texts = [setting_text(name, value) for value in values]
+    if any(b"," in text and b"(" not in text for text in texts):
+        raise Error(f"error: a value of the axis '{name}' has a comma; put this axis in the pipeline's 'sweep'")
+    return b",".join(texts)
