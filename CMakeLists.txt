@@ -17,6 +17,9 @@ include(cmake/clpipeAddTests.cmake)
 add_subdirectory(lib)
 add_subdirectory(runner)
 
+# The command and all else that `cmake --install` takes, without the tests.
+add_custom_target(clpipe_product)
+add_dependencies(clpipe_product clpipe)
 if(CLPIPE_INSTALL)
   include(cmake/Install.cmake)
   # The Python package links to the shared library, which is built with the install rules.

@@ -39,6 +39,7 @@ add_custom_command(
   COMMAND clpipe completion zsh > _clpipe
   DEPENDS clpipe WORKING_DIRECTORY "${printed}" COMMENT "Writing the schema, manual and completions")
 add_custom_target(clpipe_printed ALL DEPENDS "${printed}/clpipe.1")
+add_dependencies(clpipe_product clpipe_shared clpipe_printed)
 install(FILES "${printed}/clpipe.schema.json" DESTINATION ${CMAKE_INSTALL_DATADIR}/clpipe)
 install(FILES "${printed}/clpipe.1" DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES "${printed}/clpipe.bash" DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

@@ -44,7 +44,7 @@ def test_run_keeps_the_callers_folder_arguments_and_status(script, tmp_path):
     done, calls = script("run", "my file.yaml", "-p", "n=*")
     assert done.stdout.splitlines() == [str(tmp_path), "run", "my file.yaml", "-p", "n=*"]
     assert done.returncode == 4
-    assert "-DBUILD_TESTING=OFF" in calls and "--target clpipe" in calls
+    assert "-DBUILD_TESTING=OFF" in calls and "--target clpipe_product" in calls
 
 
 def test_run_is_silent_when_up_to_date_and_leaves_the_tests_configured(script):
