@@ -113,6 +113,7 @@ class Binder {
     step.label = "check " + name;
     bound_.checks.push_back({std::move(name), spec.where});
     if (equals == nullptr) {
+      bound_.checks.back().condition = spelling_of(std::get<Expression>(spec.test));
       const Formula condition = formula_of(std::get<Expression>(spec.test));
       step.action = CheckStep{index, condition, given_name};
       if (reach_ == Reach::never) return;

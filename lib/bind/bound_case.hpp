@@ -169,6 +169,8 @@ struct BoundCase {
   struct Check {
     std::string name;
     Location where;
+    /// An `assert`'s expression, as written.
+    std::string condition;
   };
   struct Program {
     std::shared_ptr<BuiltProgram> built;

@@ -62,6 +62,9 @@ void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
   result.status = result.explanation.empty() ? Status::passed : Status::failed;
   if (result.status == Status::failed) {
     result.pass = pass();
+    // An assertion with no name of its own is named by its condition already.
+    const std::string& condition = bound_.checks[check.index].condition;
+    if (!condition.empty() && condition != result.name) result.explanation.front() += ": " + condition;
   } else {
     workspace_.taint().warn_if_tainted(bound_.checks[check.index].where, "this check");
   }

@@ -118,13 +118,23 @@ class PageView {
     cells_ += preview.expected.size();
     std::string failed;
     for (const uint8_t cell : preview.failed) failed += cell != 0 ? '1' : '0';
-    return {{"columns", preview.columns},
-            {"rows", preview.rows},
-            {"width", preview.width},
-            {"height", preview.height},
-            {"expected", fmt::format("{}", fmt::join(preview.expected, " "))},
-            {"actual", fmt::format("{}", fmt::join(preview.actual, " "))},
-            {"failed", failed}};
+    PageJson view = {{"columns", preview.columns},
+                     {"rows", preview.rows},
+                     {"width", preview.width},
+                     {"height", preview.height},
+                     {"expected", fmt::format("{}", fmt::join(preview.expected, " "))},
+                     {"actual", fmt::format("{}", fmt::join(preview.actual, " "))},
+                     {"failed", failed}};
+    if (const auto& origin = preview.origin) {
+      view.update({{"buffer", printable(origin->buffer)},
+                   {"shape", origin->shape},
+                   {"planes", origin->planes},
+                   {"first", origin->first},
+                   {"last", origin->last},
+                   {"indices", origin->indices},
+                   {"paths", origin->paths}});
+    }
+    return view;
   }
 
   std::string output(std::string_view text) {

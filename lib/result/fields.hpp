@@ -43,6 +43,16 @@ void fields(auto& visit, Mismatch& mismatch) {
   visit("looks_unwritten", mismatch.looks_unwritten);
 }
 
+void fields(auto& visit, Preview::Origin& origin) {
+  visit("buffer", origin.buffer);
+  visit("shape", origin.shape);
+  visit("planes", origin.planes);
+  visit("first", origin.first);
+  visit("last", origin.last);
+  visit("indices", origin.indices);
+  visit("paths", origin.paths);
+}
+
 void fields(auto& visit, Preview& preview) {
   visit("columns", preview.columns);
   visit("rows", preview.rows);
@@ -51,6 +61,7 @@ void fields(auto& visit, Preview& preview) {
   visit("expected", preview.expected);
   visit("actual", preview.actual);
   visit("failed", preview.failed);
+  visit("origin", preview.origin);
 }
 
 void fields(auto& visit, CheckResult& check) {

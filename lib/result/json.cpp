@@ -113,7 +113,8 @@ class JsonReader {
 bool is_consistent(const Preview& preview) {
   const size_t cells = preview.failed.size();
   return preview.columns <= cells && preview.rows <= cells && preview.columns * preview.rows == cells &&
-         preview.expected.size() == cells && preview.actual.size() == cells;
+         preview.expected.size() == cells && preview.actual.size() == cells &&
+         (!preview.origin || preview.origin->indices.size() == cells);
 }
 
 bool is_consistent(const Timeline& timeline) {

@@ -49,10 +49,26 @@ struct Preview {
   /// The region's own extents; `height` is 1 for a flat one.
   uint64_t width = 0;
   uint64_t height = 0;
-  std::vector<float> expected;
-  std::vector<float> actual;
+  std::vector<double> expected;
+  std::vector<double> actual;
   /// 1 where an element of the cell failed.
   std::vector<uint8_t> failed;
+
+  /// Which elements the cells show. Indices are flat, in the whole buffer.
+  struct Origin {
+    std::string buffer;
+    std::vector<uint64_t> shape;
+    /// How many planes of a region of three or four axes are stacked as rows; otherwise 1.
+    uint64_t planes = 1;
+    /// The region's first and last elements.
+    uint64_t first = 0;
+    uint64_t last = 0;
+    /// One for each cell.
+    std::vector<uint64_t> indices;
+    /// Each cell's scalar within its element, as `.x`. Empty for a buffer of scalars.
+    std::vector<std::string> paths;
+  };
+  std::optional<Origin> origin;
 };
 
 struct CheckResult {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -67,6 +68,27 @@ bool looks_like_rounding(const Comparison& comparison, const Differences& differ
          distance(worst.actual, worst.expected) < 1e-4 * std::fabs(worst.expected.as_real());
 }
 
+/// The value as messages spell it, so that a float keeps its few digits.
+double as_shown(Number value, Scalar scalar) {
+  const std::string text = to_string(value, scalar);
+  double shown = value.as_real();
+  std::from_chars(text.data(), text.data() + text.size(), shown);
+  return shown;
+}
+
+Preview::Origin origin_of(const Comparison& comparison, size_t cells) {
+  const Shape& whole = comparison.buffer.shape;
+  const Region& region = comparison.region;
+  const size_t rank = region.shape.rank;
+  return {.buffer = comparison.buffer.name,
+          .shape = {whole.extents.begin(), whole.extents.begin() + whole.rank},
+          .planes = rank < 3 ? 1 : region.count() / region.shape.stride(rank - 3),
+          .first = region.first,
+          .last = region.index(region.count() - 1),
+          .indices = std::vector<uint64_t>(cells),
+          .paths = std::vector<std::string>(comparison.buffer.type.is_scalar() ? 0 : cells)};
+}
+
 /// Axes before the last are stacked as rows.
 Preview preview_of(const Comparison& comparison) {
   constexpr size_t most_side = 64;
@@ -79,9 +101,7 @@ Preview preview_of(const Comparison& comparison) {
   preview.rows = std::min<size_t>(preview.height, most_side);
   preview.columns = std::min(width, preview.rows == 1 ? most_points : most_side);
   const size_t cells = preview.rows * preview.columns;
-  preview.expected.resize(cells);
-  preview.actual.resize(cells);
-  preview.failed.resize(cells);
+  std::vector<Difference> worst(cells);
 
   // A failing scalar outranks a passing one, and a larger distance a smaller.
   std::vector<std::pair<bool, long double>> ranks(cells, {false, -1});
@@ -102,12 +122,19 @@ Preview preview_of(const Comparison& comparison) {
                        const std::pair rank(!passes(a, e, slot.scalar, comparison.tolerance), distance(a, e));
                        if (rank <= ranks[cell]) continue;
                        ranks[cell] = rank;
-                       preview.actual[cell] = static_cast<float>(a.as_real());
-                       preview.expected[cell] = static_cast<float>(e.as_real());
-                       preview.failed[cell] = rank.first ? 1 : 0;
+                       worst[cell] = {comparison.region.index(block.begin + k), index, e, a};
                      }
                    }
                  });
+  Preview::Origin& origin = preview.origin.emplace(origin_of(comparison, cells));
+  for (size_t cell = 0; cell < cells; ++cell) {
+    const Slot& slot = type.slots()[worst[cell].slot];
+    preview.expected.push_back(as_shown(worst[cell].expected, slot.scalar));
+    preview.actual.push_back(as_shown(worst[cell].actual, slot.scalar));
+    preview.failed.push_back(ranks[cell].first ? 1 : 0);
+    origin.indices[cell] = worst[cell].index;
+    if (!type.is_scalar()) origin.paths[cell] = slot.path;
+  }
   return preview;
 }
 

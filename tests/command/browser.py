@@ -97,5 +97,12 @@ class Browser:
         self.evaluate("document.activeElement.select()")
         self.call("Input.insertText", text=text)
 
+    def press(self, *keys):
+        codes = {"Tab": 9, "Enter": 13, "ArrowDown": 40}
+        for key in keys:
+            event = {"key": key, "windowsVirtualKeyCode": codes.get(key, 0)}
+            self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" if key == "Enter" else "", **event)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

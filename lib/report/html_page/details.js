@@ -10,7 +10,7 @@ function checkDetails(check) {
   return html("div.check", {},
               html("div.line", {}, statusLabel(check.status), html("h4", {}, check.name), faint(check.place),
                    check.pass && faint(`at ${check.pass}`)),
-              check.explanation && html("pre", {}, check.explanation),
+              check.explanation && html("pre.prose", {}, check.explanation),
               check.preview !== undefined && picture(check.preview));
 }
 
@@ -23,29 +23,26 @@ function kernelTable(kernels) {
                                           kernel.median > 0 ? brief(kernel.bytes / kernel.median / 1e9, 3) : "")));
 }
 
+/** Focus selects the whole command, ready to be copied. */
+function commandText(command) {
+  return html("code", {tabindex: 0, onfocus: ({target}) => getSelection().selectAllChildren(target)}, command);
+}
+
 function caseDetails(item) {
   const failed = item.checks.filter((check) => check.status === "failed");
   const checks = html("div");
   const moreChecks = paged(checks, failed.concat(item.checks.filter((check) => check.status !== "failed")), 10, checkDetails);
   const values = item.params.concat(item.records).map(([name, value]) => `${name} = ${value}`).join(", ");
   return html("div", {},
-              item.messages && html("pre", {}, item.messages),
+              item.messages && html("pre", {tabindex: 0}, item.messages),
               checks, moreChecks,
-              item.output && html("div.check", {}, html("h4", {}, "output"), html("pre", {}, item.output)),
-              item.bench?.kernels.length > 0 && kernelTable(item.bench.kernels),
+              item.output && html("div.check", {}, html("h4", {}, "output"), html("pre", {tabindex: 0}, item.output)),
+              item.bench?.kernels.length > 0 && html("div.scroll", {}, kernelTable(item.bench.kernels)),
               html("p.faint", {}, [item.place, values, item.device && item.facts].filter(Boolean).join(" · ")),
-              item.rerun && html("p.faint", {}, "To run it alone: ", html("code", {}, item.rerun)));
+              item.rerun && html("p.faint", {}, "To run it alone: ", commandText(item.rerun)));
 }
 
-/** A case's pictures are drawn when it is first opened. */
 function failureCard(item, open, withDevice) {
-  const card = html("details.card.failure", {},
-                    html("summary", {}, statusLabel(item.status), html("b", {}, item.id),
-                         withDevice && faint(item.device), faint(item.message)));
-  card.ontoggle = () => {
-    if (card.open && card.children.length === 1) card.append(caseDetails(item));
-  };
-  card.open = open;
-  card.ontoggle();
-  return card;
+  const summary = [statusLabel(item.status), html("b", {}, item.id), withDevice && faint(item.device), faint(item.message)];
+  return folded("details.card.failure", summary, () => caseDetails(item), open);
 }

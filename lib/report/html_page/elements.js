@@ -24,6 +24,28 @@ function svg(tag, attributes = {}, ...children) {
 const faint = (...children) => html("span.faint", {}, children);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Lists of the items that have the same `keyOf`, in the order of their first items. */
+function groupedBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return [...groups.values()];
+}
+
+/** A `details` element whose content is drawn when it is first opened. */
+function folded(tag, summary, draw, open = false) {
+  const details = html(tag, {}, html("summary", {}, summary));
+  details.ontoggle = () => {
+    if (details.open && details.children.length === 1) fill(details, {}, [draw()]);
+  };
+  details.open = open;
+  details.ontoggle();
+  return details;
+}
+
 /** Fills `parent` with the first `step` items, and returns the button that adds more. */
 function paged(parent, items, step, draw) {
   let shown = 0;

@@ -1,23 +1,18 @@
 // The page from top to bottom: the summary, failures, timings, and a table for each sweep.
 
-const isFailure = (item) => item.status === "failed" || item.status === "error";
-
 /** An id is the pipeline's name, then the case's values in brackets. */
 function pipelineName(item) {
   const starts = item.params.map(([name]) => item.id.indexOf(`[${name}=`)).filter((start) => start > 0);
   return item.id.slice(0, Math.min(item.id.length, ...starts));
 }
 
+function pipelinesOf(cases) {
+  return groupedBy(cases, (item) => `${item.place}\n${pipelineName(item)}`)
+    .map((own) => ({name: pipelineName(own[0]), place: own[0].place, cases: own}));
+}
+
 /** A group for each pipeline with several cases, and one for all the rest. Those with failures come first. */
-function groupsOf(cases) {
-  const byPipeline = new Map();
-  for (const item of cases) {
-    const name = pipelineName(item);
-    const identity = `${item.place}\n${name}`;
-    if (!byPipeline.has(identity)) byPipeline.set(identity, {name, place: item.place, cases: []});
-    byPipeline.get(identity).cases.push(item);
-  }
-  const all = [...byPipeline.values()];
+function groupsOf(all) {
   const groups = all.filter((group) => group.cases.length > 1);
   const single = all.filter((group) => group.cases.length === 1).map((group) => group.cases[0]);
   if (single.length > 0) groups.push({name: "Pipelines of one case", place: "", cases: single, mixed: true});
@@ -55,16 +50,15 @@ function part(title, items, step, draw) {
 function drawPage(run) {
   const devices = [...new Set(run.cases.map((item) => item.device).filter(Boolean))];
   const withDevice = devices.length > 1;
-  const groups = groupsOf(run.cases);
-  const shares = statusOrder.map((status) => {
-    const count = run.cases.filter((item) => statusOf(item) === status).length;
-    return count > 0 && html(`span.${status}`, {style: `flex:${count}`, title: `${count} ${status}`});
-  });
+  const pipelines = pipelinesOf(run.cases);
+  const groups = groupsOf(pipelines);
+  const shares = statusCounts(run.cases).map(([status, count]) =>
+    html(`span.${status}`, {style: `flex:${count}`, title: `${count} ${status}`}));
   document.title = `clpipe: ${run.summary}`;
   fill(document.querySelector("main"), {}, [
     html("header", {}, html("div.line", {}, html("h1", {}, run.summary), faint([`clpipe ${run.version}`, ...devices].join(" · "))),
-         html("div.shares", {}, shares), run.errors && html("pre.card.failure", {}, run.errors)),
-    part("Failures", run.cases.filter(isFailure), 10, (item, index) => failureCard(item, index < 3, withDevice)),
+         html("div.shares", {}, shares), run.errors && html("pre.prose.card.failure", {}, run.errors)),
+    failureSections(pipelines, withDevice),
     part("Timings", groups.filter((group) => group.cases.some((item) => item.bench)), 20, (group) => benchChart(group, withDevice)),
     part("Cases", groups, 30, caseTable),
   ]);

@@ -20,7 +20,8 @@ function finiteRange(values) {
 const shareOf = (value, [low, high]) => (high > low ? (value - low) / (high - low) : 0.5);
 
 function readCells(preview) {
-  const [expected, actual] = [preview.expected, preview.actual].map((text) => text.split(" ").map(parseNumber));
+  const texts = [preview.expected, preview.actual].map((text) => text.split(" "));
+  const [expected, actual] = texts.map((values) => values.map(parseNumber));
   const failed = Array.from(preview.failed, (digit) => digit === "1");
   const difference = actual.map((value, k) => (Object.is(value, expected[k]) && !failed[k] ? 0 : value - expected[k]));
 
@@ -29,45 +30,27 @@ function readCells(preview) {
   const both = finiteRange(expected.concat(actual));
   const span = own[1] - own[0];
   const range = span > 0 && both[1] - both[0] > 10 * span ? own : both;
-  return {...preview, expected, actual, failed, difference, range, cut: [both[0] < range[0], both[1] > range[1]]};
+  return {...preview, texts, expected, actual, failed, difference, range, cut: [both[0] < range[0], both[1] > range[1]]};
 }
 
-/** The elements that a cell stands for along one axis: "7" or "8:12". */
-function covered(cell, cells, extent) {
-  const [first, end] = [cell, cell + 1].map((edge) => Math.ceil((edge * extent) / cells));
-  return end - first > 1 ? `${first}:${end}` : String(first);
-}
-
-function describeCell(cells, column, row) {
-  const k = row * cells.columns + column;
-  const along = covered(column, cells.columns, cells.width);
-  const place = cells.height > 1 ? `${covered(row, cells.rows, cells.height)}, ${along}` : along;
-  return `[${place}] of the region: expected ${brief(cells.expected[k], 7)}, actual ${brief(cells.actual[k], 7)}` +
-         (cells.failed[k] ? ", failed" : "");
-}
-
-const cellAt = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1);
 const key = (colour, text) => html("span.key", {}, html("i", {style: `background:${colour}`}), text);
 
-function heatMap(title, cells, colourOf, ramp, [low, high], readout) {
+const ends = (tag, ...labels) => html(tag, {}, labels.map((label) => (label.nodeType ? label : html("span", {}, label))));
+
+function heatMap(title, cells, colourOf, ramp, [low, high], cursor) {
   const shape = Math.min(Math.max(cells.width / cells.height, 0.8), 4);
-  const canvas = html("canvas", {
-    width: cells.columns, height: cells.rows, style: `aspect-ratio:${shape}`, role: "img", "aria-label": title,
-    onmousemove: (event) => readout(cellAt(event.offsetX / canvas.clientWidth, cells.columns),
-                                    cellAt(event.offsetY / canvas.clientHeight, cells.rows)),
-  });
+  const canvas = html("canvas", {width: cells.columns, height: cells.rows, style: `aspect-ratio:${shape}`});
   const image = new ImageData(cells.columns, cells.rows);
   cells.failed.forEach((_, k) => image.data.set([...colourOf(k), 255], 4 * k));
   canvas.getContext("2d").putImageData(image, 0, 0);
 
-  const ends = (tag, ...labels) => html(tag, {}, labels.map((label) => (label.nodeType ? label : html("span", {}, label))));
+  const [first, last] = cornerNames(cells);
   const scale = html("span.ramp", {style: `background:linear-gradient(to right,${ramp.map(css).join(",")})`});
-  return html("figure", {}, html("figcaption", {}, title),
-              html("div.map", {}, ends("div.ends.down", "0", String(cells.height - 1)), canvas,
-                   ends("div.ends", "0", String(cells.width - 1)), ends("div.ends", low, scale, high)));
+  return html("figure", {}, html("figcaption", {}, title), ends("div.ends", first), cursor.over(canvas, title),
+              ends("div.ends", "", last), ends("div.ends", low, scale, high));
 }
 
-function heatMaps(cells, readout) {
+function heatMaps(cells, cursor) {
   const colourOf = (values) => (k) =>
     Number.isFinite(values[k]) ? colourAt(valueRamp, shareOf(values[k], cells.range)) : notFiniteColour;
   const labels = cells.range.map((end) => brief(end));
@@ -84,9 +67,9 @@ function heatMaps(cells, readout) {
   };
   const differenceLabels = largest > 0 ? [brief(-largest), `+${brief(largest)}`] : ["below", "above"];
   return html("div.maps", {},
-              heatMap("expected", cells, colourOf(cells.expected), valueRamp, labels, readout),
-              heatMap("actual", cells, colourOf(cells.actual), valueRamp, cutLabels, readout),
-              heatMap("actual − expected", cells, differenceColour, differenceRamp, differenceLabels, readout));
+              heatMap("expected", cells, colourOf(cells.expected), valueRamp, labels, cursor),
+              heatMap("actual", cells, colourOf(cells.actual), valueRamp, cutLabels, cursor),
+              heatMap("actual − expected", cells, differenceColour, differenceRamp, differenceLabels, cursor));
 }
 
 /** Calls `draw(first, end)` for each run of indices at which `flags` holds. */
@@ -99,13 +82,14 @@ function runsOf(flags, draw) {
   return drawn;
 }
 
-function linePlot(caption, cells, series, range, height, readout) {
-  const [width, left, right, top, bottom] = [1100, 70, 1090, 8, height - 22];
-  const x = (cell) => left + (cell / cells.columns) * (right - left);
-  const y = (value) => bottom - Math.min(Math.max(shareOf(value, range), 0), 1) * (bottom - top);
+/** The drawing stretches to the page's width. Its labels are outside it, so that they keep their size. */
+function linePlot(caption, cells, series, range, height, cursor) {
+  const [width, margin] = [1000, 4];
+  const x = (cell) => (cell / cells.columns) * width;
+  const y = (value) => height - margin - Math.min(Math.max(shareOf(value, range), 0), 1) * (height - 2 * margin);
   const point = (values, k) => `${x(k + 0.5).toFixed(1)} ${y(values[k]).toFixed(1)}`;
   const strip = (attributes, depth) => (first, end) =>
-    svg("rect", {x: x(first), y: top, width: Math.max(x(end) - x(first), 3), height: depth, ...attributes});
+    svg("rect", {x: x(first), width: x(end) - x(first), height: depth, ...attributes});
 
   const curves = Object.entries(series).map(([name, values]) => {
     const finite = values.map(Number.isFinite);
@@ -115,27 +99,20 @@ function linePlot(caption, cells, series, range, height, readout) {
     return [svg("path", {class: name, d: line}), dots && svg("path", {class: `${name} dots`, d: dots}),
             runsOf(finite.map((is) => !is), strip({fill: css(notFiniteColour)}, 5))];
   });
-  const middle = Math.abs(shareOf(0, range) - 0.5) < 0.35 && range[0] < range[1] ? 0 : (range[0] + range[1]) / 2;
-  const levels = [...new Set([range[0], middle, range[1]])].map((value) => [
-    svg("line", {class: "grid", x1: left, x2: right, y1: y(value), y2: y(value)}),
-    svg("text", {x: left - 6, y: y(value) + 4, "text-anchor": "end"}, brief(value))]);
-  const ticks = [...new Set([0, 1, 2, 3, 4].map((k) => Math.min(Math.floor((k * cells.width) / 4), cells.width - 1)))]
-    .map((index) => svg("text", {x: x(((index + 0.5) / cells.width) * cells.columns), y: height - 6,
-                                 "text-anchor": index > 0.9 * cells.width ? "end" : "middle"}, String(index)));
-
-  const plot = svg("svg", {viewBox: `0 0 ${width} ${height}`, role: "img", onmousemove: (event) => {
-    const box = plot.getBoundingClientRect();
-    readout(cellAt((((event.clientX - box.left) / box.width) * width - left) / (right - left), cells.columns), 0);
-  }}, levels, ticks, runsOf(cells.failed, strip({class: "band"}, bottom - top)), curves);
-  return html("figure", {}, html("figcaption", {}, caption), plot);
+  const zero = range[0] < 0 && range[1] > 0 && svg("line", {class: "grid", x2: width, y1: y(0), y2: y(0)});
+  const plot = svg("svg", {viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", height},
+                   zero, runsOf(cells.failed, strip({class: "band"}, height)), curves);
+  return html("figure", {}, html("figcaption", {}, caption),
+              html("div.plot", {}, ends("div.ends.down", brief(range[1]), brief(range[0])),
+                   cursor.over(plot, Object.keys(series).join(" and ")), ends("div.ends", ...cornerNames(cells))));
 }
 
-function linePlots(cells, readout) {
+function linePlots(cells, cursor) {
   const {expected, actual, difference} = cells;
   const caption = [key("var(--accent)", "expected"), key("var(--second)", "actual"),
                    cells.cut.includes(true) && faint("values beyond the expected range are drawn at its edge")];
-  return [linePlot(caption, cells, {expected, actual}, cells.range, 190, readout),
-          linePlot(key("var(--bad)", "actual − expected"), cells, {difference}, finiteRange([0, ...difference]), 110, readout)];
+  return [linePlot(caption, cells, {expected, actual}, cells.range, 190, cursor),
+          linePlot(key("var(--bad)", "actual − expected"), cells, {difference}, finiteRange([0, ...difference]), 110, cursor)];
 }
 
 function picture(preview) {
@@ -145,11 +122,11 @@ function picture(preview) {
   if (count === 0) return null;
 
   const flat = cells.rows === 1;
-  const pointed = html("span", {}, count < cells.width * cells.height && "Each point shows the worst element of its block.");
-  const readout = (column, row) => { pointed.textContent = describeCell(cells, column, row); };
-  return [flat ? linePlots(cells, readout) : heatMaps(cells, readout),
-          html("p.readout.faint", {},
+  const cursor = cellCursor(cells);
+  return [flat ? linePlots(cells, cursor) : heatMaps(cells, cursor), cursor.readout,
+          html("p.faint", {},
                flat ? key("color-mix(in srgb, var(--bad) 18%, transparent)", "failed") : key(css(differenceRamp[2]), "passed"),
                !cells.expected.concat(cells.actual).every(Number.isFinite) && key(css(notFiniteColour), "NaN or infinite"),
-               pointed)];
+               !flat && cells.planes > 1 && `${cells.planes} planes are stacked from top to bottom. `,
+               count < cells.width * cells.height && "Each point shows the worst element of its block.")];
 }

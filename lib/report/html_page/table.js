@@ -18,7 +18,7 @@ function valueColumns(cases, field) {
 }
 
 function timeColumn(name, value) {
-  return {name, value, text: (item) => (value(item) === undefined ? "" : duration(value(item)))};
+  return {name, value, isTime: true, text: (item) => (value(item) === undefined ? "" : duration(value(item)))};
 }
 
 function columnsOf(cases, withIds) {
@@ -47,46 +47,54 @@ function sortedBy(cases, column, sign) {
   return keyed.map(({item}) => item);
 }
 
-/** A word is `column=value`, a comparison such as `tile>8`, or text to look for anywhere in the row. */
-function wordTest(word, columns) {
-  const [, name, relation, wanted] = word.match(/^([^<>=!]+)(<=|>=|!=|=|<|>)(.+)$/) ?? [];
-  const column = columns.find((candidate) => candidate.name === name);
-  if (!column) {
-    const lower = word.toLowerCase();
-    return (item) => [item.id, ...columns.map(({text}) => text(item))].some((text) => text.toLowerCase().includes(lower));
-  }
-  return (item) => {
-    const [own, other] = column.value ? [column.value(item), Number(wanted)] : [column.text(item), wanted];
-    const equal = column.text(item) === wanted || (own === other && !(Math.abs(own) > Number.MAX_SAFE_INTEGER));
-    return {"=": equal, "!=": !equal, "<": own < other, ">": own > other, "<=": own <= other, ">=": own >= other}[relation];
-  };
-}
-
 const cellClass = (column) => (column.value ? "number" : column.wide ? "wide" : "");
 
 function caseRow(item, columns) {
   let detail = null;
   const toggle = () => {
     detail ??= html("tr.detail", {}, html("td", {colspan: columns.length}, caseDetails(item)));
+    row.setAttribute("aria-expanded", !detail.isConnected);
     if (detail.isConnected) detail.remove();
     else row.after(detail);
   };
-  const row = html("tr.case", {tabindex: 0, onclick: toggle, onkeyup: (event) => { if (event.key === "Enter") toggle(); }},
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    toggle();
+  };
+  const row = html("tr.case", {tabindex: 0, "aria-expanded": false, onclick: toggle, onkeydown},
                    columns.map((column) => html(`td.${cellClass(column)}`, {}, (column.draw ?? String)(column.text(item)))));
   return row;
 }
 
 function caseTable(group) {
   const columns = columnsOf(group.cases, group.mixed);
-  const [body, footer, count] = [html("tbody"), html("div"), faint()];
-  const filter = html("input", {type: "search", placeholder: "Filter: text, name=value, name>8", "aria-label": "Filter", oninput: draw});
+  // Where the cases are listed by id, their params have no column but can still be filtered by.
+  const filtered = group.mixed ? columns.concat(valueColumns(group.cases, "params")) : columns;
+  const [body, footer, count] = [html("tbody"), html("div", {"aria-live": "polite"}), faint()];
+  const filter = html("input", {type: "search", placeholder: "Filter: text, name=value, name>8", "aria-label": "Filter",
+                                oninput: () => { holdStill(); draw(); }});
   let cases = sortedBy(group.cases, {rank: (item) => Number(!isFailure(item))}, 1);
 
+  /** Keeps the card and its columns from shrinking with fewer rows, which would move the page. */
+  function holdStill() {
+    const widths = headers.map((header) => header.getBoundingClientRect().width);
+    card.style.minHeight = `${card.getBoundingClientRect().height}px`;
+    headers.forEach((header, k) => { if (!columns[k].wide) header.style.minWidth = `${widths[k]}px`; });
+  }
+
   function draw() {
-    const tests = filter.value.split(/\s+/).filter(Boolean).map((word) => wordTest(word, columns));
-    const kept = cases.filter((item) => tests.every((test) => test(item)));
-    count.textContent = (tests.length > 0 ? `${kept.length.toLocaleString("en")} of ` : "") + counted(cases.length, "case");
-    footer.replaceChildren(paged(body, kept, 50, (item) => caseRow(item, columns)));
+    let [kept, complaint] = [[], "No case matches."];
+    try {
+      const tests = filterTests(filter.value, filtered);
+      kept = cases.filter((item) => tests.every((test) => test(item)));
+    } catch (error) {
+      if (!(error instanceof FilterError)) throw error;
+      complaint = error.message;
+    }
+    count.textContent = (filter.value ? `${kept.length.toLocaleString("en")} of ` : "") + counted(cases.length, "case");
+    const more = paged(body, kept, 50, (item) => caseRow(item, columns));
+    footer.replaceChildren(kept.length > 0 ? more : html("p.complaint", {}, complaint));
   }
 
   const headers = columns.map((column) => html(`th.${cellClass(column)}.${column.record ? "record" : ""}`, {
@@ -99,7 +107,9 @@ function caseTable(group) {
     },
   }, html("button", {}, column.name)));
 
+  const card = html("section.card.cases", {}, html("div.line", {}, html("h3", {}, group.name), faint(group.place)),
+                    html("div.filter", {}, filter, count),
+                    html("div.scroll", {}, html("table", {}, html("thead", {}, html("tr", {}, headers)), body)), footer);
   draw();
-  return html("section.card.cases", {}, html("div.line", {}, html("h3", {}, group.name), faint(group.place), count, filter),
-              html("div.scroll", {}, html("table", {}, html("thead", {}, html("tr", {}, headers)), body)), footer);
+  return card;
 }
