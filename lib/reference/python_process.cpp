@@ -80,6 +80,10 @@ PythonProcess::PythonProcess() {
   fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
   auto [own_socket, its_socket] = open_ends(true);
   socket_ = std::move(own_socket);
+  // With the usual buffer, the two processes would wake each other five thousand times for a GiB.
+  constexpr int buffer_bytes = 4 << 20;
+  for (const int end : {socket_.get(), its_socket.get()})
+    setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
 
   watchdog_ = spawn_in_group({"/bin/sh", "-c", "read line; kill -s KILL 0"}, 0, {watched.get(), -1, -1});
   try {
