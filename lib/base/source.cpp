@@ -5,6 +5,28 @@
 #include "base/text.hpp"
 
 namespace clpipe::core {
+namespace {
+
+/// Where YAML's double-quoted text spells its next byte, at or after `at`, which is moved past it. Blanks may
+/// come from folded lines, so only the other bytes are matched.
+size_t take_quoted_byte(std::string_view spelled, size_t& at, char byte) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const auto is_one_of = [&](size_t k, std::string_view set) {
+    return k < spelled.size() && set.find(spelled[k]) != set.npos;
+  };
+  const bool continues_escape = (byte & 0xc0) == 0x80 && at < spelled.size() && spelled[at] != byte;
+  if (blanks.find(byte) != blanks.npos || continues_escape) return at;
+  while (is_one_of(at, blanks) || (is_one_of(at, "\\") && is_one_of(at + 1, " \t\r\nnrt")))
+    at += spelled[at] == '\\' ? 2 : 1;
+  const size_t length = !is_one_of(at, "\\")     ? 1
+                        : is_one_of(at + 1, "x") ? 4
+                        : is_one_of(at + 1, "u") ? 6
+                        : is_one_of(at + 1, "U") ? 10
+                                                 : 2;
+  return std::exchange(at, std::min(at + length, spelled.size()));
+}
+
+}  // namespace
 
 SourceFile::SourceFile(std::string path, std::string text)
     : path_(std::move(path)), text_(std::move(text)), line_starts_{0} {
@@ -53,7 +75,12 @@ std::vector<uint32_t> SourceText::file_offsets() const {
   constexpr size_t look_ahead = 256;
   const std::string_view spelled = where.file->text();
   size_t at = std::min<size_t>(where.offset, spelled.size());
+  const bool has_escapes = at > 0 && spelled[at - 1] == '"';
   for (size_t k = 0; k < text.size(); ++k) {
+    if (has_escapes) {
+      offsets[k] = static_cast<uint32_t>(take_quoted_byte(spelled, at, text[k]));
+      continue;
+    }
     const std::string_view ahead = spelled.substr(at, look_ahead);
     const size_t found = text[k] == ' ' ? ahead.substr(0, 2).find_first_of(" \n") : ahead.find(text[k]);
     offsets[k] = static_cast<uint32_t>(found == std::string_view::npos ? at : at + found);

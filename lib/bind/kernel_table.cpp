@@ -25,6 +25,42 @@ ProgramSpec spec_of(const KernelDecl& decl, Declarations& scope) {
   return spec;
 }
 
+/// Whether `name`, a view of `code`, is what a typedef declares.
+bool is_typedef_name(std::string_view code, std::string_view name) {
+  const size_t at = name.data() - code.data();
+  const std::string_view after = trim(code.substr(at + name.size()));
+  if (!after.starts_with(';') && !after.starts_with(',') && !after.starts_with('[') &&
+      !after.starts_with("__attribute__"))
+    return false;
+  // The statement starts at the last semicolon outside its own braces.
+  size_t start = at;
+  for (int depth = 0; start > 0 && depth >= 0 && (depth > 0 || code[start - 1] != ';'); --start)
+    depth += code[start - 1] == '}' ? 1 : code[start - 1] == '{' ? -1 : 0;
+  return has_word(code.substr(start, at - start), "typedef");
+}
+
+/// The compiler sees `typedef double float` where a pipeline's `Real: float` meets the source's own typedef.
+void explain_typedef_collision(Error& error, const ProgramSpec& spec) {
+  const Location where = error.diagnostic().where;
+  if (!where.file) return;
+  const std::string_view code = where.file->text();
+  const std::string_view name = leading_word(trim(code.substr(where.offset)));
+  const auto macro = std::ranges::find(spec.substitutions, name, &ProgramSpec::Substitution::name);
+  if (macro == spec.substitutions.end() || !macro->text || *macro->text == name ||
+      !is_typedef_name(code, name))
+    return;
+  Diagnostic collision{
+      .where = {where.file, static_cast<uint32_t>(name.data() - code.data()),
+                static_cast<uint32_t>(name.size())},
+      .message = fmt::format("the source has its own typedef of '{}', which the pipeline sets to {}", name,
+                             *macro->text)};
+  if (macro->where.file) collision.notes.push_back("it is set at " + macro->where.brief());
+  collision.notes.push_back(
+      fmt::format("to let the pipeline choose, put the typedef between #ifndef {} and #endif", name));
+  collision.notes.emplace_back("to keep the typedef, give the pipeline's type another name");
+  error = Error(Fault::input, std::move(collision));
+}
+
 /// A compiler cannot know that the word which it stumbles on is one of the pipeline's names.
 void explain_name_at_fault(Error& error, const ProgramSpec& spec, const Declarations& scope) {
   const Location where = error.diagnostic().where;
@@ -137,6 +173,7 @@ void KernelTable::build(Row& row) {
     row.entry.program = program_for(spec, decl.name.text);
   } catch (Error& error) {
     bound_.unbuilt.push_back(spec);
+    explain_typedef_collision(error, spec);
     explain_name_at_fault(error, spec, scope);
     error.place_at(decl.name.where);
     throw;

@@ -130,6 +130,23 @@ std::string plain_message(std::string message) {
   return message;
 }
 
+/// For a place in a `source` whose lines are not those of the pipeline's file, as in quotes with `\n`: the
+/// line of the source that holds it.
+std::vector<std::string> inline_line_note(const GatheredSource& source, const Location& where) {
+  const SourceUnit& unit = source.pieces.back().unit;
+  if (unit.name() == where.path() || unit.place(1, 1).file != where.file ||
+      where.offset < unit.place(1, 1).offset)
+    return {};
+  const std::vector<std::string_view> lines = split(unit.text(), '\n');
+  for (size_t k = lines.size(); lines.size() > 1 && k-- > 0;) {
+    const std::string_view line = trim(lines[k]);
+    if (line.empty() || unit.place(k + 1, line.data() - lines[k].data() + 1).offset > where.offset) continue;
+    if (trim(where.file->line_text(where.line())) == line) break;
+    return {fmt::format("this is line {} of the source: {}", k + 1, line)};
+  }
+  return {};
+}
+
 Diagnostic diagnostic_of(const GatheredSource& source, const LogEntry& entry) {
   Diagnostic found{.severity = entry.kind == LogEntry::Kind::error ? Severity::error : Severity::warning,
                    .where = target_of(source, entry).where,
@@ -211,6 +228,8 @@ Diagnostic build_error(const GatheredSource& source, std::string_view log, bool 
   if (first == entries.end() || bad_options) return unplaced_error(source, log, bad_options);
 
   Diagnostic error = diagnostic_of(source, *first);
+  if (const LogTarget target = target_of(source, *first); target.where.file && !target.is_own_line)
+    error.notes = inline_line_note(source, target.where);
   if (exceeded_limit("error: " + first->message)) error.cause = Cause::exceeds_device;
   size_t later_errors = 0;
   for (auto entry = first + 1; entry != entries.end(); ++entry) {

@@ -29,6 +29,23 @@ bool is_source_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+/// How the file below `folder` is spelt that `name` would find on a system that ignores letter case and takes
+/// backslashes; or empty.
+fs::path loosely_named_file(const fs::path& folder, const fs::path& name) {
+  fs::path spelt;
+  for (const fs::path& part : fs::path(replace_all(name.string(), "\\", "/"))) {
+    std::error_code ignored;
+    fs::path match = part;
+    if (!fs::exists(folder / spelt / part, ignored)) {
+      for (const fs::path& entry : fs::directory_iterator(folder / spelt / ".", ignored)) {
+        if (lower_case(entry.filename().native()) == lower_case(part.native())) match = entry.filename();
+      }
+    }
+    spelt /= match;
+  }
+  return is_source_file(folder / spelt) ? spelt : fs::path();
+}
+
 /// Text of several lines stays one macro.
 std::string macro_definition(std::string_view name, std::string_view text) {
   std::vector<std::string> lines;
@@ -217,6 +234,19 @@ class Gatherer {
       tried.push_back(fmt::format("'{}'", folder.empty() ? "." : folder.string()));
     }
     if (options_.reads_files) return std::nullopt;
+    for (const fs::path& folder : folders) {
+      const fs::path spelt = loosely_named_file(folder, name);
+      if (spelt.empty()) continue;
+      std::vector<std::string> causes;
+      const std::string with_slashes = replace_all(name.string(), "\\", "/");
+      if (with_slashes != name.string())
+        causes.emplace_back("folders are separated by '/', not by a backslash");
+      if (fs::path(with_slashes) != spelt) causes.emplace_back("letter case matters in a file's name");
+      return refuse(directive, {.where = unit.place(spelled),
+                                .message = fmt::format("cannot find '{}'; did you mean '{}'?", name.string(),
+                                                       spelt.string()),
+                                .notes = std::move(causes)});
+    }
     // It may be one of the compiler's own. Some drivers look in the working folder too.
     if (!is_quoted && !is_source_file(name)) {
       result_.has_unfound_include = true;

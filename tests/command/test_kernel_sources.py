@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 PIPELINE = """
 params: {FAST: 1}
@@ -74,3 +75,34 @@ def test_a_pointer_to_atomics_takes_their_scalar_or_a_struct_of_its_size(clpipe,
         status=status,
     )
     assert ("points to atomic_int (int), but 'a' holds float" in outcome.text) == (status == 2)
+
+
+def with_source(source, declarations=""):
+    return f"{declarations}\nkernels:\n  k:\n    global: 1\n    source: {source}\nsteps: [run: k]\n"
+
+
+@pytest.mark.parametrize("typedef", ["typedef double Real;", "typedef struct { int a; int b; } Real;"])
+def test_a_type_that_collides_with_a_typedef_is_named(clpipe, typedef):
+    said = clpipe.run_text(with_source(f"'{typedef} kernel void k() {{}}'", "types: {Real: float}"), status=2).err
+    assert "the source has its own typedef of 'Real', which the pipeline sets to float" in said
+    assert "between #ifndef Real and #endif" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [('"Lib/COMMON.h"', "letter case matters"), ("<lib\\common.h>", "not by a backslash")]
+)
+def test_an_include_that_windows_would_find_is_named(clpipe, name, cause):
+    clpipe.write("lib/common.h", "")
+    said = clpipe.run_text(with_source(json.dumps(f"#include {name}\nkernel void k() {{}}")), status=2).err
+    assert "did you mean 'lib/common.h'?" in said
+    assert cause in said
+
+
+@pytest.mark.parametrize("width", [40, 1000])
+def test_an_error_in_a_quoted_source_names_its_line(clpipe, width):
+    source = 'kernel void k() {\n\tprintf("é\\n");  // a, b\n  int a = 1;\n  a = nothing + a;\n  a = 2;\n}\n'
+    text = with_source(yaml.dump(source, default_style='"', width=width).strip().replace("\n", "\n      "))
+    outcome = clpipe.run_text(text, status=2)
+    assert "this is line 4 of the source: a = nothing + a;" in outcome.err
+    message = outcome.case["messages"][0]
+    assert text.lstrip("\n").splitlines()[message["line"] - 1][message["column"] - 1 :].startswith("nothing")
