@@ -18,7 +18,7 @@ class ProbeCommand : public Command {
     options.value(
         "--size", "N",
         [this](const std::string& text) { probe_.size = parse_count("--size", text, largest_size); },
-        "Work-items, elements of each buffer, and the value of each integer; the default is 1024");
+        "About how many work-items, and elements of each buffer; the default is 1024");
     declare_preprocessor(options, probe_.source);
     declare_device(options, probe_.device);
     declare_jobs(options, probe_.jobs);

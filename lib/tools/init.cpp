@@ -13,23 +13,12 @@
 #include "backends/backends.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "source/c_text.hpp"
+#include "tools/guess_defines.hpp"
 #include "tools/init_draft.hpp"
+#include "tools/source_outline.hpp"
 
 namespace clpipe::core {
 namespace {
-
-/// The define that a build error asks for, where the name looks like one that a host is meant to supply.
-std::optional<std::pair<std::string, std::string>> missing_define(std::string_view message) {
-  const std::string name(leading_word(message.substr(message.find('\'') + 1)));
-  const bool has_no_lower_case = std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-  const bool is_slip = !has_no_lower_case &&
-                       (message.find("did you mean") != std::string_view::npos ||
-                        !nearest(name, {"float", "double", "short", "uchar", "ushort", "ulong"}).empty());
-  if (message.starts_with("unknown type name") && !is_slip) return std::pair(name, "float");
-  if (message.starts_with("use of undeclared identifier") && has_no_lower_case) return std::pair(name, "16");
-  return std::nullopt;
-}
 
 /// Adds what it guesses to `draft`. If guesses do not mend the source, its first error stands.
 std::shared_ptr<BuiltProgram> build_with_guesses(ProgramCache& programs, DraftOptions& draft) {
@@ -38,10 +27,11 @@ std::shared_ptr<BuiltProgram> build_with_guesses(ProgramCache& programs, DraftOp
   std::shared_ptr<BuiltProgram> program;
   while (true) {
     Diagnostics found;
-    if (found.attempt([&] { program = programs.get(draft.source.spec(), found).program; })) return program;
+    const ProgramSpec spec = draft.source.spec();
+    if (found.attempt([&] { program = programs.get(spec, found).program; })) return program;
     const Diagnostic error = found.sorted().front();
     if (!first_error) first_error = error;
-    const auto guess = missing_define(error.message);
+    const auto guess = guess_define(error.message, spec);
     if (!guess || draft.guessed.size() == most_guesses || !draft.guessed.insert(guess->first).second) break;
     draft.source.defines.push_back(*guess);
   }
@@ -80,13 +70,16 @@ void run_init(const InitOptions& options, Console& console) {
   DraftOptions draft{.source = options.source, .golden = options.golden};
   const std::shared_ptr<BuiltProgram> program = build_with_guesses(programs, draft);
   if (program->signatures().empty()) {
+    const std::string hidden = SourceOutline(program->source()).why_kernels_are_hidden();
+    if (!hidden.empty()) fail_input({}, fmt::format("in '{}', {}", options.source.files.back(), hidden));
     fail_input({}, fmt::format("'{}' has no kernel; name a file of helpers before the file that uses them",
                                options.source.files.back()));
   }
   for (const auto& [name, text] : draft.source.defines) {
     if (!draft.guessed.contains(name)) continue;
-    const std::string message = fmt::format(
-        "the source does not define {0}, so it is taken to be {1}; -D {0}=... sets it", name, text);
+    const std::string message =
+        fmt::format("the source does not define {0}, so it is taken to be {1}; -D {0}=... sets it", name,
+                    text.empty() ? "empty" : text);
     console.terminal().diagnostic(Diagnostic{.severity = Severity::warning, .message = message}.render());
   }
   rebase_paths(draft.source, options.output);

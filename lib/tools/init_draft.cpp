@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -15,7 +13,7 @@
 #include "expr/expression.hpp"
 #include "report/terminal.hpp"
 #include "source/c_text.hpp"
-#include "tools/init_source.hpp"
+#include "tools/kernel_guess.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -41,35 +39,59 @@ std::vector<std::string> yaml_texts(std::vector<std::string> texts) {
   return texts;
 }
 
-/// Whether an integer of this name is likely to bound the work. The others get 1, which is safe for an offset
-/// or a stride.
-bool sounds_like_a_size(const std::string& name) {
-  const std::string lower = lower_case(name);
-  for (const std::string_view whole :
-       {"n", "m", "k", "w", "h", "nx", "ny", "nz", "lda", "ldb", "ldc", "inner"}) {
-    if (lower == whole) return true;
-  }
-  for (const std::string_view part : {"size", "len", "count", "num", "width", "height", "rows", "cols", "dim",
-                                      "elem", "total", "remaining"}) {
-    if (lower.find(part) != std::string::npos) return true;
-  }
-  return lower.starts_with("n_");
-}
+/// A guess, with the param that stands for its side.
+struct DraftedKernel {
+  const Signature& signature;
+  const KernelGuess& guess;
+  std::string side_name;
+  size_t side = 0;
 
-bool can_be_given(const Parameter& parameter) {
-  if (parameter.form == Parameter::Form::image) return parameter.image_rank != 0;
-  return parameter.form != Parameter::Form::value || parameter.size != 0;
-}
+  /// `16 * side`.
+  std::string formula(SideMultiple value) const {
+    std::vector<std::string> factors(value.power, side_name);
+    if (value.factor != 1 || factors.empty()) factors.insert(factors.begin(), std::to_string(value.factor));
+    return join(factors, " * ");
+  }
+
+  std::string formulas(const std::vector<SideMultiple>& values) const {
+    std::vector<std::string> texts;
+    for (const SideMultiple value : values) texts.push_back(formula(value));
+    return yaml_list(texts);
+  }
+
+  /// Integers are safe as indices.
+  std::string random_data(const Type& type) const {
+    if (is_real(type.scalar())) return "\"uniform(0, 1)\"";
+    return fmt::format("\"randint(0, {})\"", size_of(type.scalar()) == 1 ? "16" : side_name);
+  }
+
+  /// A struct that is passed by value holds what parameters of its fields' names would.
+  std::string struct_data(const Type& type, bool is_value) const {
+    std::vector<std::string> entries;
+    for (const Field& field : type.fields()) {
+      const Scalar scalar = field.type.scalar();
+      const bool is_fixed = is_value || (!is_real(scalar) && guess.integer(field.name, scalar));
+      entries.push_back(
+          fmt::format("{}: {}", field.name, is_fixed ? value(field.name, scalar) : random_data(field.type)));
+    }
+    return fmt::format("{{fields: {{{}}}}}", join(entries, ", "));
+  }
+
+  std::string value(const std::string& name, Scalar scalar) const {
+    return is_real(scalar) ? "0.5" : formula(guess.integer(name, scalar).value_or(SideMultiple{1}));
+  }
+};
 
 class Draft {
  public:
-  Draft(BuiltProgram& program, const DraftOptions& options) : program_(program), options_(options) {}
+  Draft(BuiltProgram& program, const DraftOptions& options)
+      : program_(program), options_(options), outline_(program.source()) {}
 
   std::string write() {
     for (const auto& [name, text] : options_.source.defines) add_define(name, text);
     for (const Signature& signature : program_.signatures()) add_kernel(signature);
     std::string params;
-    for (const auto& [is_flat, side] : sides_) params += fmt::format("  {}: {}\n", side.name, side.length);
+    for (const auto& [axes, side] : sides_) params += fmt::format("  {}: {}\n", side.name, side.length);
 
     std::string text = fmt::format(
         "# Runs each kernel of {} once. Sizes and values are guesses: make them what the kernels need.\n"
@@ -86,16 +108,10 @@ class Draft {
   }
 
  private:
-  /// The param that sizes the kernels of one dimension, or those of more.
+  /// The param that sizes all the kernels of one number of axes.
   struct Side {
     std::string name;
     size_t length = 0;
-  };
-  struct Grid {
-    std::string side;
-    size_t rank = 1;
-
-    std::string extents(size_t count) const { return yaml_list(std::vector(count, side)); }
   };
 
   std::string fresh_name(std::string name) {
@@ -120,111 +136,73 @@ class Draft {
                                                       : text));
   }
 
-  Grid grid_of(const Signature& signature) {
-    size_t rank = dimensions_used(program_.source(), signature.name);
-    const auto required = signature.required_local.value_or(std::array<size_t, 3>{1, 1, 1});
-    rank = std::max<size_t>(rank, required[2] > 1 ? 3 : required[1] > 1 ? 2 : 1);
-    Side& side = sides_[rank == 1];
-    if (side.name.empty())
-      side = {fresh_name(rank == 1 ? "n" : "side"), rank == 1 ? size_t{256} : size_t{32}};
-    for (const size_t extent : required) side.length = std::lcm(side.length, extent);
-    return {side.name, rank};
+  const Side& side_for(const KernelGuess& guess) {
+    constexpr std::string_view names[] = {"n", "side", "edge"};
+    constexpr size_t usual_size = 1024;
+    const size_t index = std::min(guess.axes(), std::size(names)) - 1;
+    Side& side = sides_[index];
+    if (side.name.empty()) side = {fresh_name(std::string(names[index])), guess.side_for(usual_size)};
+    return side;
   }
 
   void add_kernel(const Signature& signature) {
-    const auto unfit = std::ranges::find_if_not(signature.parameters, can_be_given);
-    if (unfit != signature.parameters.end()) {
+    if (const Parameter* unfit = unfit_parameter(signature)) {
       left_out_ += fmt::format("# {} is left out: a pipeline cannot give it '{}'.\n", signature.name,
                                unfit->to_string());
       return;
     }
-    const Grid grid = grid_of(signature);
+    const KernelGuess guess(outline_, signature);
+    const Side& side = side_for(guess);
+    const DraftedKernel kernel{signature, guess, side.name, side.length};
     std::vector<std::string> arguments;
-    bool has_groups = false;
-    for (const Parameter& parameter : signature.parameters) {
-      arguments.push_back(fmt::format("{}: {}", parameter.name, argument_for(signature, parameter, grid)));
-      has_groups = has_groups || parameter.form == Parameter::Form::local_pointer;
-    }
-    for (const std::string_view word : {"get_local_id", "get_group_id", "barrier"}) {
-      has_groups = has_groups || kernel_mentions(program_.source(), signature.name, word);
-    }
+    for (const Parameter& parameter : signature.parameters)
+      arguments.push_back(fmt::format("{}: {}", parameter.name, argument_for(kernel, parameter)));
     std::string keys = fmt::format("file: {}", yaml_list(yaml_texts(options_.source.files)));
     if (!options_.source.include_dirs.empty()) {
       keys += fmt::format(", include_dirs: [{}]", join(yaml_texts(options_.source.include_dirs), ", "));
     }
-    keys += ", global: " + grid.extents(grid.rank);
-    if (has_groups && !signature.required_local) {
-      keys += ", local: " + yaml_list(std::vector<std::string>(grid.rank, grid.rank == 3 ? "4" : "16"));
+    keys += ", global: " + kernel.formulas(guess.global(side.length));
+    if (guess.uses_groups() && !signature.required_local) {
+      std::vector<SideMultiple> local;
+      for (const size_t extent : guess.local()) local.push_back({extent});
+      keys += ", local: " + kernel.formulas(local);
     }
     kernels_ += fmt::format("  {}: {{{}}}\n", signature.name, keys);
     steps_ += fmt::format("  # {}\n  - run: {}\n", signature.to_string(), signature.name);
     if (!arguments.empty()) steps_ += fmt::format("    args: {{{}}}\n", join(arguments, ", "));
   }
 
-  std::string argument_for(const Signature& signature, const Parameter& parameter, const Grid& grid) {
+  std::string argument_for(const DraftedKernel& kernel, const Parameter& parameter) {
     switch (parameter.form) {
       case Parameter::Form::sampler: return "{sampler: {filter: nearest}}";
-      case Parameter::Form::image: return add_image(signature, parameter, grid);
       case Parameter::Form::local_pointer:
-        return parameter.size != 0 ? "{local: 256}" : "{local_bytes: 4096}";
+        return fmt::format("{{local_bytes: {}}}", kernel.guess.local_bytes());
+      case Parameter::Form::value:
+        if (parameter.type) return kernel.value(parameter.name, parameter.type->scalar());
+        return fmt::format("\"{}[0]\"", add_memory(kernel, parameter, {.shape = {{1}}}));
+      case Parameter::Form::image:
       case Parameter::Form::global_pointer:
-      case Parameter::Form::constant_pointer:
-        return add_buffer(signature, parameter, shape_for(signature, parameter, grid), grid);
-      case Parameter::Form::value: break;
+      case Parameter::Form::constant_pointer: break;
     }
-    if (!parameter.type) return fmt::format("\"{}[0]\"", add_buffer(signature, parameter, "1", grid));
-    if (is_real(parameter.type->scalar())) return "0.5";
-    return size_of(parameter.type->scalar()) > 1 && sounds_like_a_size(parameter.name) ? grid.side : "1";
+    const KernelGuess::Memory memory = kernel.guess.memory(parameter, kernel.side);
+    const std::string name = add_memory(kernel, parameter, memory);
+    const bool is_cast = points_to_buffer(parameter) && parameter.size != 0 && memory.type != parameter.type;
+    return is_cast ? fmt::format("{{reinterpret: {}}}", name) : name;
   }
 
-  /// A buffer gets room to spare unless each item keeps to its own element, so that a first run does not
-  /// crash.
-  std::string shape_for(const Signature& signature, const Parameter& parameter, const Grid& grid) const {
-    const BufferReach reach = buffer_reach(program_.source(), signature.name, parameter.name);
-    std::vector<std::string> extents(grid.rank, grid.side);
-    const bool is_scarce = parameter.form == Parameter::Form::constant_pointer;
-    if (reach == BufferReach::rows && grid.rank == 1 && !is_scarce) {
-      extents.push_back(grid.side);
-    } else if (reach != BufferReach::own_element && !is_scarce) {
-      extents[0] = "16 * " + grid.side;
-    }
-    return yaml_list(extents);
-  }
-
-  /// Integers are safe as indices.
-  static std::string random_data(const Type& type, const Grid& grid) {
-    const auto is_real_slot = [](const Slot& slot) { return is_real(slot.scalar); };
-    if (std::ranges::all_of(type.slots(), is_real_slot)) return "\"uniform(0, 1)\"";
-    return fmt::format("\"randint(0, {})\"",
-                       type.is_struct() || size_of(type.scalar()) == 1 ? "16" : grid.side);
-  }
-
-  std::string add_buffer(const Signature& signature, const Parameter& parameter, const std::string& shape,
-                         const Grid& grid) {
-    const Type type = parameter.type        ? *parameter.type
-                      : parameter.size == 0 ? Scalar::u32
-                                            : struct_of(parameter);
-    const bool is_opaque = type.find_field("opaque") != nullptr;
-    return add_memory(signature, parameter, type,
-                      fmt::format("shape: {}, init: {}", shape, is_opaque ? "0" : random_data(type, grid)));
-  }
-
-  std::string add_image(const Signature& signature, const Parameter& parameter, const Grid& grid) {
-    const auto uses = [&](const std::string& suffix) {
-      const std::string call = (parameter.access == Access::read ? "read_image" : "write_image") + suffix;
-      return kernel_mentions(program_.source(), signature.name, call);
-    };
-    const Type type(uses("ui") ? Scalar::u8 : uses("i") ? Scalar::i32 : Scalar::f32, 4);
-    return add_memory(signature, parameter, type,
-                      fmt::format("shape: {}, init: {}, image: raw", grid.extents(parameter.image_rank),
-                                  random_data(type, grid)));
-  }
-
-  std::string add_memory(const Signature& signature, const Parameter& parameter, const Type& type,
-                         const std::string& keys) {
+  std::string add_memory(const DraftedKernel& kernel, const Parameter& parameter,
+                         const KernelGuess::Memory& memory) {
+    const Type type = memory.type ? *memory.type : struct_of(parameter);
+    const std::string data = !type.is_struct() ? kernel.random_data(type)
+                             : type.find_field("opaque") != nullptr
+                                 ? "0"
+                                 : kernel.struct_data(type, parameter.form == Parameter::Form::value);
     const bool is_alone = program_.signatures().size() == 1;
-    const std::string name = fresh_name(is_alone ? parameter.name : signature.name + "_" + parameter.name);
-    memory_ += fmt::format("  {}: {{type: {}, {}}}\n", name, type.name(), keys);
+    const std::string name =
+        fresh_name(is_alone ? parameter.name : kernel.signature.name + "_" + parameter.name);
+    memory_ += fmt::format("  {}: {{type: {}, shape: {}, init: {}{}}}\n", name, type.name(),
+                           kernel.formulas(memory.shape), data,
+                           parameter.form == Parameter::Form::image ? ", image: raw" : "");
     if (parameter.access != Access::read && parameter.form != Parameter::Form::value)
       outputs_.emplace_back(name, type);
     return name;
@@ -232,7 +210,7 @@ class Draft {
 
   Type struct_of(const Parameter& parameter) {
     if (const auto known = structs_.find(parameter.type_name); known != structs_.end()) return known->second;
-    const std::optional<Type> declared = declared_struct(program_, parameter);
+    const std::optional<Type> declared = outline_.declared_struct(program_, parameter);
     const std::vector<Field> members =
         declared ? declared->fields() : std::vector{Field{"opaque", Scalar::u8, parameter.size}};
     const std::string name = fresh_name(parameter.type_name.substr(parameter.type_name.rfind(' ') + 1));
@@ -273,8 +251,8 @@ class Draft {
   BuiltProgram& program_;
   const DraftOptions& options_;
   std::set<std::string> names_;
-  /// By whether the kernels have one dimension.
-  std::map<bool, Side, std::greater<>> sides_;
+  SourceOutline outline_;
+  std::map<size_t, Side> sides_;
   std::map<std::string, Type> structs_;
   std::vector<std::pair<std::string, Type>> outputs_;
   // The lines of each section.

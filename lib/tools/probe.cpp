@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -43,11 +44,21 @@ void fields(auto& visit, ProbeSetup& setup) {
   visit("no_cache", setup.no_cache);
 }
 
-/// A file, and one of its kernels. With no kernel, it asks for their names.
-using ProbeRequest = std::pair<std::string, std::string>;
+struct ProbeRequest {
+  std::string file;
+  /// With no kernel, the request is for the list of them.
+  ProbedKernel kernel;
+  ProbeSizing sizing = ProbeSizing::flat;
+};
+
+void fields(auto& visit, ProbeRequest& request) {
+  visit("file", request.file);
+  visit("kernel", request.kernel);
+  visit("sizing", request.sizing);
+}
 
 struct ProbeReply {
-  std::vector<std::string> kernels;
+  std::vector<ProbedKernel> kernels;
   ProbeFinding finding;
   /// The whole of a build error.
   std::string rendered;
@@ -59,10 +70,22 @@ void fields(auto& visit, ProbeReply& reply) {
   visit("rendered", reply.rendered);
 }
 
+ProbeReply kernels_of(const BuiltProgram& program) {
+  ProbeReply reply;
+  const SourceOutline outline(program.source());
+  for (const Signature& signature : program.signatures())
+    reply.kernels.push_back(describe_for_probe(outline, signature));
+  if (reply.kernels.empty()) {
+    const std::string hidden = outline.why_kernels_are_hidden();
+    reply.finding = {ProbeVerdict::build_error, hidden.empty() ? "it has no kernel" : hidden};
+  }
+  return reply;
+}
+
 ProbeReply answer_probe(ParentConnection& parent, WorkerDevices& devices, ProbeSetup setup,
                         const ProbeRequest& request) {
-  const auto& [file, kernel] = request;
-  setup.source.files = {file};
+  const std::string& kernel = request.kernel.name;
+  setup.source.files = {request.file};
   ProbeReply reply;
   try {
     Runtime& runtime = devices.runtime(setup.device, !setup.no_cache);
@@ -72,14 +95,14 @@ ProbeReply answer_probe(ParentConnection& parent, WorkerDevices& devices, ProbeS
     const auto program = runtime.programs().get(setup.source.spec(), warnings).program;
     parent.begin();
     parent.status().timeout = kernel.empty() ? 0 : setup.timeout;
+    if (kernel.empty()) return kernels_of(*program);
     for (const Signature& signature : program->signatures()) {
-      if (kernel.empty()) reply.kernels.push_back(signature.name);
       if (signature.name != kernel) continue;
-      reply.finding = probe_kernel(runtime.device(), runtime.queue(0, true), *program, signature, setup.size);
+      reply.finding = probe_kernel(runtime.device(), runtime.queue(0, true), *program, signature,
+                                   request.sizing, setup.size);
       return reply;
     }
-    if (reply.kernels.empty()) reply.finding = {ProbeVerdict::build_error, "it has no such kernel"};
-    if (reply.kernels.empty() && kernel.empty()) reply.finding.reason = "it has no kernel";
+    reply.finding = {ProbeVerdict::build_error, "it has no such kernel"};
   } catch (const Error& error) {
     const Location& where = error.diagnostic().where;
     reply.finding = {error.fault() == Fault::driver ? ProbeVerdict::crash : ProbeVerdict::build_error,
@@ -89,26 +112,29 @@ ProbeReply answer_probe(ParentConnection& parent, WorkerDevices& devices, ProbeS
   return reply;
 }
 
-/// Sends requests to workers, and hands on the replies in order.
+/// Sends requests to workers, sends a kernel again with another sizing where that may help, and hands on the
+/// replies in order.
 class ProbeTasks final : public TaskSource {
  public:
   using Listener = FunctionRef<void(size_t, ProbeReply&)>;
 
-  ProbeTasks(const ProbeSetup& setup, const std::vector<ProbeRequest>& requests, Listener listener)
-      : setup_(std::make_shared<const std::string>(pack(setup))), requests_(requests), listener_(listener) {}
+  ProbeTasks(const ProbeSetup& setup, std::vector<ProbeRequest> requests, Listener listener)
+      : setup_(std::make_shared<const std::string>(pack(setup))),
+        requests_(std::move(requests)),
+        listener_(listener) {}
 
   std::optional<Task> next() override {
-    if (sent_ == requests_.size()) return std::nullopt;
-    const size_t task = sent_++;
+    if (again_.empty() && sent_ == requests_.size()) return std::nullopt;
+    const size_t task = again_.empty() ? sent_++ : again_.extract(again_.begin()).value();
     return Task{task, setup_, pack(requests_[task])};
   }
-  size_t backlog() const override { return requests_.size() - sent_; }
-  void on_reply(uint64_t task, std::string_view reply) override { settle(task, unpack<ProbeReply>(reply)); }
+  size_t backlog() const override { return requests_.size() - sent_ + again_.size(); }
+  void on_reply(uint64_t task, std::string_view reply) override { consider(task, unpack<ProbeReply>(reply)); }
   void on_loss(uint64_t task, const Loss& loss, const WorkerStatus& /*status*/) override {
-    settle(task,
-           {.finding = {
-                loss.cause == Loss::Cause::timeout ? ProbeVerdict::timeout : ProbeVerdict::crash,
-                fmt::format("{} {}", requests_[task].second.empty() ? "the compiler" : "it", loss.what)}});
+    consider(task,
+             {.finding = {loss.cause == Loss::Cause::timeout ? ProbeVerdict::timeout : ProbeVerdict::crash,
+                          fmt::format("{} {}", requests_[task].kernel.name.empty() ? "the compiler" : "it",
+                                      loss.what)}});
   }
 
   /// After an interruption, those that have no reply are `not_run`.
@@ -117,15 +143,29 @@ class ProbeTasks final : public TaskSource {
   }
 
  private:
+  void consider(size_t task, ProbeReply reply) {
+    ProbeRequest& request = requests_[task];
+    reply.finding.sizing = request.sizing;
+    const std::optional<ProbeSizing> next = next_sizing(request.kernel, reply.finding);
+    if (auto earlier = tried_.extract(task)) reply.finding = fairer_finding(earlier.mapped(), reply.finding);
+    if (!next || reply.finding.verdict == ProbeVerdict::ok) return settle(task, std::move(reply));
+    tried_.emplace(task, std::move(reply.finding));
+    request.sizing = *next;
+    again_.insert(task);
+  }
+
   void settle(size_t task, ProbeReply reply) {
     early_.emplace(task, std::move(reply));
     for (; early_.contains(next_); ++next_) listener_(next_, early_.extract(next_).mapped());
   }
 
   std::shared_ptr<const std::string> setup_;
-  const std::vector<ProbeRequest>& requests_;
+  std::vector<ProbeRequest> requests_;
   Listener listener_;
   std::map<size_t, ProbeReply> early_;
+  /// The findings so far of the kernels that get another try, and those of them that no worker has yet.
+  std::map<size_t, ProbeFinding> tried_;
+  std::set<size_t> again_;
   size_t sent_ = 0;
   size_t next_ = 0;
 };
@@ -142,11 +182,11 @@ std::vector<ProbeRow> list_kernels(ProcessPool& pool, const ProbeSetup& setup,
                                    const std::vector<std::string>& files, Console& console) {
   std::vector<ProbeRequest> requests;
   requests.reserve(files.size());
-  for (const std::string& file : files) requests.emplace_back(file, "");
+  for (const std::string& file : files) requests.push_back({file});
   std::vector<ProbeRow> rows;
   ask_workers(pool, setup, requests, [&](size_t k, ProbeReply& reply) {
-    for (const std::string& kernel : reply.kernels) rows.push_back({files[k], kernel});
-    if (reply.kernels.empty()) rows.push_back({files[k], "", std::move(reply.finding)});
+    for (const ProbedKernel& kernel : reply.kernels) rows.push_back({files[k], kernel});
+    if (reply.kernels.empty()) rows.push_back({files[k], {}, std::move(reply.finding)});
     if (!reply.rendered.empty() && !console.is_quiet()) console.terminal().diagnostic(reply.rendered);
   });
   return rows;
@@ -158,8 +198,8 @@ void run_kernels(ProcessPool& pool, const ProbeSetup& setup, std::vector<ProbeRo
   size_t label_width = 0;
   for (size_t k = 0; k < rows.size(); ++k) {
     label_width = std::max(label_width, character_count(rows[k].label()));
-    if (rows[k].kernel.empty()) continue;
-    requests.emplace_back(rows[k].file, rows[k].kernel);
+    if (rows[k].kernel.name.empty()) continue;
+    requests.push_back({rows[k].file, rows[k].kernel, rows[k].kernel.first_sizing});
     row_of.push_back(k);
   }
   size_t shown = 0;
@@ -222,9 +262,12 @@ void serve_probes(ParentConnection& parent) {
   WorkerDevices devices;
   while (true) {
     const ParentConnection::Request task = parent.next();
-    const ProbeReply reply =
-        answer_probe(parent, devices, unpack<ProbeSetup>(task.setup), unpack<ProbeRequest>(task.request));
-    if (reply.finding.verdict == ProbeVerdict::crash) parent.reply_and_exit(pack(reply));
+    const auto request = unpack<ProbeRequest>(task.request);
+    ProbeReply reply = answer_probe(parent, devices, unpack<ProbeSetup>(task.setup), request);
+    // A kernel that did not suit its payloads may have written beyond the margins.
+    reply.finding.sizing = request.sizing;
+    if (reply.finding.verdict == ProbeVerdict::crash || next_sizing(request.kernel, reply.finding))
+      parent.reply_and_exit(pack(reply));
     parent.reply(pack(reply));
   }
 }

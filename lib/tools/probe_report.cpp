@@ -38,11 +38,12 @@ std::string probe_json(const ProbeReport& report) {
   Object kernels = Object::array();
   for (const auto& [file, kernel, finding] : report.rows) {
     kernels.push_back({{"file", file},
-                       {"kernel", kernel.empty() ? Object() : Object(kernel)},
+                       {"kernel", kernel.name.empty() ? Object() : Object(kernel.name)},
                        {"verdict", word_for(finding.verdict)},
                        {"reason", finding.reason},
                        {"seconds", finding.seconds ? Object(*finding.seconds) : Object()},
-                       {"bytes", finding.seconds ? Object(finding.bytes) : Object()}});
+                       {"bytes", finding.seconds ? Object(finding.bytes) : Object()},
+                       {"sizing", kernel.name.empty() ? Object() : Object(word_for(finding.sizing))}});
   }
   const Object whole = {
       {"version", 1}, {"device", report.device}, {"size", report.size}, {"kernels", kernels}};
@@ -52,7 +53,7 @@ std::string probe_json(const ProbeReport& report) {
 std::string probe_csv(const ProbeReport& report) {
   std::string text = "file,kernel,verdict,seconds,bytes,reason\n";
   for (const auto& [file, kernel, finding] : report.rows) {
-    text += fmt::format("{},{},{},{},{}\n", csv_cell(file), csv_cell(kernel), word_for(finding.verdict),
+    text += fmt::format("{},{},{},{},{}\n", csv_cell(file), csv_cell(kernel.name), word_for(finding.verdict),
                         finding.seconds ? fmt::format("{:.6g},{}", *finding.seconds, finding.bytes) : ",",
                         csv_cell(finding.reason));
   }

@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "report/terminal.hpp"
-#include "tools/probe_kernel.hpp"
+#include "tools/probe_retry.hpp"
 
 namespace clpipe::core {
 
 struct ProbeRow {
   std::string file;
-  /// Empty for a file that does not build.
-  std::string kernel;
+  /// It has no name for a file that does not build.
+  ProbedKernel kernel;
   ProbeFinding finding;
 
   /// `k.cl: scale`.
-  std::string label() const { return kernel.empty() ? file : file + ": " + kernel; }
+  std::string label() const { return kernel.name.empty() ? file : file + ": " + kernel.name; }
 };
 
 struct ProbeReport {

@@ -12,7 +12,7 @@ KERNELS = """
     kernel void deaf(global const int* a, global int* b) { b[0] = 7; }
     kernel void wild(global int* a) { *(global volatile int*)(size_t)(a[ID] % 2 + 8) = 1; }
     kernel void restless(global ulong* a) { a[ID] = (ulong)a; }
-    kernel void picture(read_only image2d_t src) {}
+    kernel void picture(read_only image2d_array_t src) {}
     kernel void overrun(global int* a) { a[ID + 1] = 5; }
     kernel __attribute__((reqd_work_group_size(4, 2, 1))) void gather(global const uchar* at, global int* b, char n) {
       b[ID] = at[at[ID]] + n;
