@@ -1,6 +1,6 @@
 # A folder may include only the folders listed before it.
 set(layers base data formats expr yaml pipeline device memory reference expand source program bind schedule result verify offload
-           execute report opencl backends process suite tools api)
+           execute report opencl backends process suite tools tune api)
 
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)

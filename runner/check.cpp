@@ -9,6 +9,7 @@ class CheckCommand : public Command {
   void declare(Options& options) override {
     options.operands("PATH", check_.paths, "Pipeline files, or folders to search for them");
     declare_overrides(options, check_.overrides);
+    declare_saved_cases(options, check_.saved);
     options.flag("--strict", check_.strict, "Warnings fail");
     options.flag("--all-cases", check_.every_case, "Check every case of a sweep, however long it takes");
   }

@@ -12,13 +12,14 @@
 #include "suite/case_worker.hpp"
 #include "tools/bench.hpp"
 #include "tools/probe.hpp"
+#include "tune/tune_worker.hpp"
 
 namespace clpipe::core {
 namespace {
 
 /// The main loop of each kind of worker. A ProcessPool starts one as `clpipe worker KIND ...`.
 constexpr std::array worker_kinds = {std::pair("run", &serve_runs), std::pair("bench", &serve_bench),
-                                     std::pair("probe", &serve_probes)};
+                                     std::pair("tune", &serve_tune), std::pair("probe", &serve_probes)};
 
 ExitStatus dispatch(int count, const char* const* words) {
   survive_failed_writes();

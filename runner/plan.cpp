@@ -9,6 +9,7 @@ class PlanCommand : public Command {
   void declare(Options& options) override {
     options.operand("FILE", plan_.path, "A pipeline file");
     declare_overrides(options, plan_.overrides);
+    declare_saved_cases(options, plan_.saved);
     declare_device(options, plan_.device);
     options.value("--case", "ID", plan_.id, "The case of a sweep to show; the default is the first");
     options.flag("--dot", plan_.dot, "Draw the steps and waits for Graphviz");

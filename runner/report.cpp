@@ -35,7 +35,7 @@ class ReportCommand : public Command {
       budget.trim(result);
       console.show(result);
     }
-    show_rankings(run, console);
+    run.searches.empty() ? show_rankings(run, console) : show_searches(run, console);
     console.terminal().flush();
     const std::vector<Message> errors = reports_.write(run);
     run.errors.insert(run.errors.end(), errors.begin(), errors.end());

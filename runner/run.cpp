@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 
+#include "api/suite_state.hpp"
 #include "display.hpp"
+#include "expand/sweep.hpp"
 #include "shared_options.hpp"
 
 namespace clpipe::core {
@@ -11,6 +13,21 @@ namespace clpipe::core {
 void SuiteCommand::declare_flag(Options& options, const std::string& name, Suite::Flag flag,
                                 const std::string& help) {
   options.flag(name, [this, flag] { suite_.enable(flag); }, help);
+}
+
+void SuiteCommand::declare_listing(Options& options) {
+  using Text = const std::string&;
+  options.values("--case", "ID", [this](Text id) { suite_.only(id); }, "Only the case with this id");
+  options.value(
+      "--sample", "N", [this](Text text) { sample_ = parse_count("--sample", text, Sweep::most_listed); },
+      "Only N random cases of each sweep, which may be of any size");
+  options.value(
+      "--seed", "N", [this](Text text) { seed_ = parse_seed(text); },
+      "Chooses that sample; the default is 0");
+  options.value(
+      "--shard", "K/N", [this](Text spec) { suite_.shard(spec); },
+      "Only part K of N, from 1; auto takes them from MPI or Slurm");
+  options.flag("--list", lists_, "Print the ids, one a line, and run nothing");
 }
 
 void SuiteCommand::declare(Options& options) {
@@ -24,11 +41,8 @@ void SuiteCommand::declare(Options& options) {
   declare_device(options, device_);
   options.values(
       "-k,--filter", "TEXT", [this](Text text) { suite_.filter(text); }, "Only cases with TEXT in their id");
-  options.values("--case", "ID", [this](Text id) { suite_.only(id); }, "Only the case with this id");
-  options.value(
-      "--shard", "K/N", [this](Text spec) { suite_.shard(spec); },
-      "Only part K of N, from 1; auto takes them from MPI or Slurm");
-  options.flag("--list", lists_, "Print the ids, one a line, and run nothing");
+  declare_saved_cases(options, suite_.state().options.saved);
+  declare_listing(options);
 
   options.group("Running them");
   declare_jobs(options, jobs_);
@@ -53,6 +67,10 @@ ExitStatus SuiteCommand::run(Console& console) {
   for (const std::string& path : paths_) suite_.add(path);
   suite_.device(device_).jobs(jobs_);
   if (timeout_ > 0) suite_.timeout(timeout_);
+  if (sample_ > 0) suite_.sample(sample_, seed_.value_or(0));
+  if (sample_ == 0 && seed_)
+    fail_input({}, "--seed chooses the cases of --sample, which is missing",
+               {"-p seed=N seeds a pipeline's random numbers"});
   prepare(suite_, console);
 
   Display display(console, suite_);

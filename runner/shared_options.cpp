@@ -16,6 +16,7 @@
 #include "expand/sweep_request.hpp"
 #include "process/process_pool.hpp"
 #include "report/report_files.hpp"
+#include "suite/saved_cases.hpp"
 #include "tools/bare_source.hpp"
 
 namespace clpipe::core {
@@ -51,6 +52,12 @@ void declare_overrides(Options& options, std::vector<Override>& overrides) {
   declare_overrides(options, [&](std::string name, std::string text, bool is_axis) {
     add_override(overrides, {std::move(name), std::move(text), is_axis});
   });
+}
+
+void declare_saved_cases(Options& options, SavedCases& saved) {
+  options.value(
+      "--cases-from", "FILE", [&](const std::string& path) { saved = read_saved_cases(path); },
+      "Only the cases in this file, such as tune --best writes");
 }
 
 void declare_device(Options& options, std::string& spec) {
@@ -93,6 +100,13 @@ uint64_t parse_count(std::string_view option, std::string_view text, uint64_t mo
     fail_input({}, fmt::format("{} takes a whole number from 1 to {}, not '{}'", option, most, text));
   }
   return count;
+}
+
+uint64_t parse_seed(std::string_view text) {
+  uint64_t seed = 0;
+  if (!parses_whole(text, seed))
+    fail_input({}, fmt::format("--seed takes a whole number from 0, not '{}'", text));
+  return seed;
 }
 
 double parse_positive(std::string_view option, std::string_view text) {

@@ -14,10 +14,13 @@ namespace clpipe::core {
 
 struct BareSource;
 struct Override;
+struct SavedCases;
 
 /// `-p` and `--sweep`. The handler gets the name, the text, and whether it was `--sweep`.
 void declare_overrides(Options& options, const std::function<void(std::string, std::string, bool)>& handler);
 void declare_overrides(Options& options, std::vector<Override>& overrides);
+/// `--cases-from`.
+void declare_saved_cases(Options& options, SavedCases& saved);
 /// `-d`, with `CLPIPE_DEVICE` as its default.
 void declare_device(Options& options, std::string& spec);
 void declare_jobs(Options& options, size_t& jobs);
@@ -30,6 +33,7 @@ void declare_reports(Options& options,
 
 /// An option's value, or an input error that names the option.
 uint64_t parse_count(std::string_view option, std::string_view text, uint64_t most);
+uint64_t parse_seed(std::string_view text);
 double parse_positive(std::string_view option, std::string_view text);
 
 }  // namespace clpipe::core

@@ -80,6 +80,20 @@ Suite& Suite::shard(std::string_view spec) {
   return *this;
 }
 
+Suite& Suite::sample(size_t count, uint64_t seed) {
+  if (count < 1 || count > core::Sweep::most_listed)
+    detail::refuse_argument(
+        fmt::format("a sample must have from 1 to {} cases, not {}", core::Sweep::most_listed, count));
+  state_->options.sample = count;
+  state_->options.seed = seed;
+  return *this;
+}
+
+Suite& Suite::cases_from(const std::filesystem::path& path) {
+  state_->options.saved = detail::guarded([&] { return core::read_saved_cases(path); });
+  return *this;
+}
+
 Suite& Suite::jobs(size_t count) {
   if (count < 1 || count > core::most_jobs)
     detail::refuse_argument(fmt::format("jobs must be from 1 to {}, not {}", core::most_jobs, count));

@@ -54,6 +54,8 @@ struct LaunchStep {
   bool in_groups = false;
   std::vector<Formula> local;
   std::vector<Formula> offset;
+  std::optional<Formula> flops;
+  std::optional<Formula> bytes;
   std::vector<Argument> arguments;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "bind/step_values.hpp"
 
 namespace clpipe::core {
 
@@ -34,6 +35,14 @@ LaunchStep bind_sizes(const ArgumentRequest& request) {
   compile(global, "global", launch.global);
   compile(own.local.empty() ? usual.local : own.local, "local", launch.local);
   compile(own.offset.empty() ? usual.offset : own.offset, "offset", launch.offset);
+  const auto compile_work = [&](const std::optional<Expression>& work, std::optional<Formula>& into) {
+    if (!work) return;
+    all_right &= kernel.scope->diagnostics().attempt([&] {
+      if (into.emplace(*work, request.scope).uses().empty()) evaluate_work(into, *kernel.scope);
+    });
+  };
+  compile_work(own.flops ? own.flops : usual.flops, launch.flops);
+  compile_work(own.bytes ? own.bytes : usual.bytes, launch.bytes);
   if (!all_right) throw Unresolved();
   if (launch.in_groups && launch.local.empty() && kernel.signature != nullptr &&
       !kernel.signature->required_local) {

@@ -60,6 +60,14 @@ LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
   return size;
 }
 
+std::optional<double> evaluate_work(const std::optional<Formula>& work, Context& context) {
+  if (!work) return std::nullopt;
+  const Number amount = work->evaluate(context);
+  if (std::isfinite(amount.as_real()) && amount.as_real() >= 0) return amount.as_real();
+  fail_input(work->where(), fmt::format("'flops' and 'bytes' must be finite and not negative, but this is {}",
+                                        to_string(amount)));
+}
+
 void encode_value(const Argument& argument, Context& context, std::byte* out) {
   const std::vector<Formula>& lanes = std::get<Argument::Value>(argument.value).lanes;
   Number value;

@@ -17,6 +17,8 @@ namespace clpipe::core {
 /// Whether `evaluate_size` reads nothing that can change.
 bool has_fixed_size(const LaunchStep& launch);
 LaunchSize evaluate_size(const LaunchStep& launch, Context& context);
+/// A launch's `flops` or `bytes`, if it declares them.
+std::optional<double> evaluate_work(const std::optional<Formula>& work, Context& context);
 /// `out` has room for `largest_value_argument` bytes.
 void encode_value(const Argument& argument, Context& context, std::byte* out);
 size_t evaluate_local_bytes(const Argument::Local& local, Context& context);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace clpipe::core {
 
@@ -33,7 +34,8 @@ void Profiler::on_command(size_t queue, uint64_t serial, const Submission& comma
     auto kernel = std::ranges::find(kernels_, command.name, &KernelTime::name);
     if (kernel == kernels_.end()) kernel = kernels_.insert(kernel, {std::string(command.name)});
     ++kernel->launches;
-    kernel->bytes += command.bytes;
+    kernel->bytes += bytes_ ? static_cast<uint64_t>(std::min(*bytes_, 0x1p63)) : command.bytes;
+    if (flops_) kernel->flops = kernel->flops.value_or(0) + *flops_;
     pending.kernel = kernel - kernels_.begin();
   }
   if (keeps_timeline_ && timeline_.commands.size() < most_commands) {

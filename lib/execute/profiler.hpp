@@ -15,9 +15,11 @@ namespace clpipe::core {
 struct KernelTime {
   std::string name;
   uint64_t launches = 0;
-  /// Its buffer arguments: read-only ones once, others twice.
+  /// As declared, or else its buffer arguments: read-only ones once, others twice.
   uint64_t bytes = 0;
   double seconds = 0;
+  /// Of the launches that declare them.
+  std::optional<double> flops;
 };
 
 /// Gathers device timestamps as commands finish, into totals for each kernel and a Timeline of bounded size.
@@ -31,6 +33,11 @@ class Profiler final : public CommandListener {
   void set_step(size_t line, bool timed) {
     line_ = line;
     timed_ = timed;
+  }
+  /// What the next launch declares of its work.
+  void set_work(std::optional<double> flops, std::optional<double> bytes) {
+    flops_ = flops;
+    bytes_ = bytes;
   }
   void reset();
 
@@ -53,6 +60,8 @@ class Profiler final : public CommandListener {
   bool keeps_timeline_;
   size_t line_ = 0;
   bool timed_ = true;
+  std::optional<double> flops_;
+  std::optional<double> bytes_;
   std::vector<std::deque<Pending>> pending_;
   std::vector<KernelTime> kernels_;
   Timeline timeline_;

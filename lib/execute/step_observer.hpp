@@ -31,6 +31,8 @@ class StepObserver {
   virtual void on_timeout(double /*seconds*/) {}
   /// The case is about to run once more, and has all of its time limit again.
   virtual void on_repetition() {}
+  /// The case waits for other cases. Its time does not count until the next `on_repetition`.
+  virtual void on_pause() {}
   /// Before each step or check that is not a swap, a loop, a group or streams. The device may still be at
   /// work on earlier steps, so `on_launch` tells which kernel was the last to be submitted.
   virtual void on_step(const StepInfo& /*step*/) {}

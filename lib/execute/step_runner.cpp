@@ -141,6 +141,8 @@ void StepRunner::launch(const Step& step, const LaunchStep& launch, bool records
     outcome_.launched[step.id] = outcome_.launched[step.id].value_or(false);
     return;
   }
+  if (workspace_.options().profile)
+    profiler_->set_work(evaluate_work(launch.flops, workspace_), evaluate_work(launch.bytes, workspace_));
   last_launch_ = &step;
   ++outcome_.launches;
   outcome_.launched[step.id] = true;

@@ -4,71 +4,26 @@
 
 #include <algorithm>
 #include <exception>
+#include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
 #include "base/checked.hpp"
 #include "base/text.hpp"
-#include "expand/sweep_axis.hpp"
+#include "expand/grid.hpp"
+#include "expand/quick_where.hpp"
 
 namespace clpipe::core {
 
-/// The product of one map's axes.
-struct Grid {
-  SweepScope scope;
-  std::vector<SweepAxis> axes;
-  const Expression* where = nullptr;
-  /// The values of `-p` that name no axis. What they depend on may be an axis in one grid and not in another.
-  std::vector<AxisValue> fixed;
-  /// UINT64_MAX if that is too few.
-  uint64_t size = 1;
-
-  /// The place on each axis of the case at `index`; the last axis is the fastest.
-  void locate(uint64_t index, std::vector<uint64_t>& places) const {
-    places.resize(axes.size());
-    for (size_t k = axes.size(); k-- > 0; index /= axes[k].size()) places[k] = index % axes[k].size();
-  }
-};
-
-/// Shows a grid's numeric axes as variables, so that `where` is compiled once for all of its cases.
-class GridScope final : public Scope, public Context {
- public:
-  GridScope(const Grid& grid, Declarations& names) : grid_(grid), names_(names) {}
-
-  void move_to(uint64_t index) { grid_.locate(index, places_); }
-
-  std::optional<Symbol> find(std::string_view name, const Location& where) override {
-    for (size_t slot = 0; slot < grid_.axes.size(); ++slot) {
-      if (grid_.axes[slot].name() != name) continue;
-      if (const std::optional<Kind> kind = grid_.axes[slot].number_kind()) return VariableSymbol{slot, *kind};
-    }
-    return names_.find(name, where);
-  }
-  std::optional<Type> find_type(std::string_view name, const Location& where) override {
-    return names_.find_type(name, where);
-  }
-  Number device_fact(std::string_view name, const Location& where) override {
-    return names_.device_fact(name, where);
-  }
-  std::vector<std::string> names() const override { return names_.names(); }
-  void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
-    names_.warn(where, std::move(message), std::move(notes));
-  }
-  Number variable(size_t slot, const Location&) override { return grid_.axes[slot].number(places_[slot]); }
-  const std::byte* read(BufferRef buffer, Range elements) override { return names_.read(buffer, elements); }
-  void check_time_limit() override { names_.check_time_limit(); }
-
- private:
-  const Grid& grid_;
-  Declarations& names_;
-  std::vector<uint64_t> places_;
-};
-
 struct Sweep::Axes {
   static constexpr uint64_t most_before_where = 10'000'000;
-  static constexpr uint64_t most_after_where = 100'000;
+  static constexpr uint64_t most_after_where = most_listed;
+
+  static constexpr const char* advice_for_large_sweep =
+      "--sample N runs a part of a sweep of any size, and `clpipe tune` searches one";
 
   std::shared_ptr<const Pipeline> pipeline;
   std::optional<DeviceInfo> device;
@@ -76,8 +31,13 @@ struct Sweep::Axes {
   Diagnostics warnings;
   std::vector<Grid> grids;
   bool is_whole = true;
+  /// A listing has been refused for its length.
+  mutable bool is_too_long = false;
+  /// By grid. Each is made when it is first needed.
+  mutable std::map<uint32_t, QuickWhere> quick_wheres;
 
   void build(const SweepRequest& request) {
+    const size_t before = grids.size();
     is_whole = request.is_whole;
     Case base{pipeline, pipeline->name};
     for (const SweepSpec::Axis& given : request.fixed) {
@@ -85,7 +45,7 @@ struct Sweep::Axes {
           {given.name.text, parse_setting(request.settables.at(given.name.text), given.values[0], {})});
     }
     for (const SweepRequest::Map& map : request.maps) add_grid(map, request, base);
-    if (!grids.empty()) return;
+    if (grids.size() > before) return;
     std::vector<std::string> wanted;
     for (const SweepSpec::Axis& each : request.selectors)
       wanted.push_back(each.name.text + "=" + each.values[0].text);
@@ -117,7 +77,7 @@ struct Sweep::Axes {
     }
     for (const SweepSpec::Axis& given : request.fixed) grid.fixed.push_back(value_of(given));
     for (const SweepAxis& axis : grid.axes)
-      grid.size = checked_multiply(grid.size, axis.size()).value_or(UINT64_MAX);
+      grid.size = grid.size > largest_grid / axis.size() ? largest_grid : grid.size * axis.size();
     grids.push_back(std::move(grid));
   }
 
@@ -182,16 +142,57 @@ struct Sweep::Axes {
       error.place_at(grid.where->where);
       throw;
     }
-    const auto in_its_own_scope = [&] {
+    for (; point.index < grid.size; ++point.index) {
+      if (passes_in_own_scope(point)) keep(point);
+    }
+  }
+
+  bool passes_in_own_scope(SweepPoint point) const {
+    const Grid& grid = grids[point.grid];
+    return passes(point, [&] {
       std::vector<AxisValue> values = values_of(point);
       bool holds = false;
       grid.scope.evaluate_in(case_of(point, values),
                              [&](Declarations& names) { holds = names.evaluate(*grid.where).is_true(); });
       return holds;
-    };
-    for (; point.index < grid.size; ++point.index) {
-      if (passes(point, in_its_own_scope)) keep(point);
+    });
+  }
+
+  std::optional<bool> passes_quickly(uint32_t which, const std::vector<uint64_t>& places) const {
+    if (limit != nullptr) limit->check_cancelled();
+    if (grids[which].where == nullptr) return true;
+    return quick_wheres.try_emplace(which, grids[which], *pipeline).first->second.evaluate(places);
+  }
+
+  bool keeps(SweepPoint point) const try {
+    std::vector<uint64_t> places;
+    grids[point.grid].locate(point.index, places);
+    const std::optional<bool> known = passes_quickly(point.grid, places);
+    return known ? *known : passes_in_own_scope(point);
+  } catch (const Unresolved&) {
+    return true;
+  }
+
+  /// The points that have this id before namesakes are numbered, in order. `where` is not asked.
+  std::vector<SweepPoint> points_called(std::string_view id) const {
+    std::vector<SweepPoint> points;
+    if (!id.starts_with(pipeline->name)) return points;
+    for (uint32_t which = 0; which < grids.size(); ++which) {
+      for (const SweepIndex index : grids[which].indices_spelling(id.substr(pipeline->name.size())))
+        points.push_back({which, 0, index});
     }
+    return points;
+  }
+
+  std::string spelling_of(SweepPoint point) const {
+    std::string spelling;
+    for (const AxisValue& value : values_of(point)) spelling.append(value.spelling).push_back('\0');
+    return spelling;
+  }
+
+  bool has_distinct_ids() const {
+    const auto is_numeric = [](const SweepAxis& axis) { return axis.number_kind().has_value(); };
+    return grids.size() == 1 && std::ranges::all_of(grids[0].axes, is_numeric);
   }
 
   void refuse_long_listing() const {
@@ -201,10 +202,12 @@ struct Sweep::Axes {
       for (const SweepAxis& axis : grid.axes) {
         size = checked_multiply(size, axis.size()).value_or(UINT64_MAX);
         if (size <= most_before_where - total) continue;
+        is_too_long = true;
         fail_input(axis.where(),
                    fmt::format("with the {} of '{}', the sweep is past the limit of {}",
                                counted(axis.size(), "value"), axis.name(),
-                               grid.where != nullptr ? "10 million cases before 'where'" : "100,000 cases"));
+                               grid.where != nullptr ? "10 million cases before 'where'" : "100,000 cases"),
+                   {advice_for_large_sweep});
       }
       total += size;
     }
@@ -218,8 +221,9 @@ struct Sweep::Axes {
       const Location& where = grid.where != nullptr ? grid.where->where
                               : grid.axes.empty()   ? pipeline->where
                                                     : grid.axes[0].where();
+      is_too_long = true;
       fail_input(where, "the sweep is past the limit of 100,000 cases",
-                 {"shorten an axis, or drop more cases with 'where'"});
+                 {"shorten an axis, or drop more cases with 'where'", advice_for_large_sweep});
     };
     const size_t before = points.size();
     try {
@@ -233,15 +237,12 @@ struct Sweep::Axes {
 
   /// A case that two grids both give is kept once. Different cases whose ids read alike are numbered.
   void separate_ids(std::vector<SweepPoint>& points) const {
-    const auto is_numeric = [](const SweepAxis& axis) { return axis.number_kind().has_value(); };
-    if (grids.size() == 1 && std::ranges::all_of(grids[0].axes, is_numeric)) return;
+    if (has_distinct_ids()) return;
     std::unordered_map<std::string, std::vector<std::string>> spellings_by_id;
     std::vector<SweepPoint> distinct;
     for (SweepPoint point : points) {
-      const std::vector<AxisValue> values = values_of(point);
-      std::string spelling;
-      for (const AxisValue& value : values) spelling.append(value.spelling).push_back('\0');
-      std::vector<std::string>& alike = spellings_by_id[id_of(point, values)];
+      std::string spelling = spelling_of(point);
+      std::vector<std::string>& alike = spellings_by_id[id_of(point, values_of(point))];
       if (std::ranges::find(alike, spelling) != alike.end()) continue;
       alike.push_back(std::move(spelling));
       if (alike.size() > 1) point.namesake = static_cast<uint32_t>(alike.size());
@@ -252,22 +253,67 @@ struct Sweep::Axes {
 };
 
 Sweep::Sweep(std::shared_ptr<const Pipeline> pipeline, const std::vector<Override>& overrides,
-             const DeviceInfo* device, TimeLimit* limit)
+             const DeviceInfo* device, TimeLimit* limit, std::span<const SavedCase> saved)
     : axes_(std::make_shared<Axes>()) {
   axes_->pipeline = std::move(pipeline);
   if (device != nullptr) axes_->device = *device;
   axes_->limit = limit;
-  axes_->build(SweepRequest(*axes_->pipeline, overrides));
+  if (saved.empty()) axes_->build(SweepRequest(*axes_->pipeline, overrides));
+  for (const SavedCase* each :
+       saved_cases_of(*axes_->pipeline, saved, overrides, device != nullptr ? device->name : ""))
+    axes_->build(SweepRequest(*axes_->pipeline, overrides, each));
 }
 
 std::vector<SweepPoint> Sweep::list() const {
   axes_->refuse_long_listing();
   std::vector<SweepPoint> points;
   for (uint32_t grid = 0; grid < axes_->grids.size(); ++grid) axes_->list_grid(grid, points);
-  if (points.empty())
+  if (points.empty() && !axes_->grids.empty())
     axes_->warnings.warn(axes_->grids[0].where->where, "'where' drops every case of the sweep");
   if (points.size() <= Axes::most_after_where) axes_->separate_ids(points);
   return points;
+}
+
+std::optional<std::vector<SweepPoint>> Sweep::try_list() const try { return list(); } catch (const Error&) {
+  if (!axes_->is_too_long) throw;
+  return std::nullopt;
+}
+
+bool Sweep::is_large() const {
+  SweepIndex total = 0;
+  return std::ranges::any_of(axes_->grids,
+                             [&](const Grid& grid) { return (total += grid.size) > most_listed; });
+}
+
+std::span<const Grid> Sweep::grids() const { return axes_->grids; }
+
+std::optional<SweepPoint> Sweep::admit(SweepPoint point) const {
+  point.namesake = 0;
+  if (!axes_->keeps(point)) return std::nullopt;
+  if (axes_->has_distinct_ids()) return point;
+  std::set<std::string> earlier;
+  for (const SweepPoint other : axes_->points_called(id(point))) {
+    if (other.grid == point.grid && other.index == point.index) break;
+    if (axes_->keeps(other)) earlier.insert(axes_->spelling_of(other));
+  }
+  if (earlier.empty()) return point;
+  if (!earlier.insert(axes_->spelling_of(point)).second) return std::nullopt;
+  point.namesake = static_cast<uint32_t>(earlier.size());
+  return point;
+}
+
+bool Sweep::rules_out(uint32_t grid, const std::vector<uint64_t>& places) const {
+  return !axes_->passes_quickly(grid, places).value_or(true);
+}
+
+std::optional<SweepPoint> Sweep::find(std::string_view wanted) const {
+  for (const std::string_view plain : {wanted, wanted.substr(0, wanted.rfind('#'))}) {
+    for (const SweepPoint candidate : axes_->points_called(plain)) {
+      if (const std::optional<SweepPoint> point = admit(candidate); point && id(*point) == wanted)
+        return point;
+    }
+  }
+  return std::nullopt;
 }
 
 Case Sweep::operator[](SweepPoint point) const {

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -14,6 +16,10 @@
 namespace clpipe::core {
 
 class TimeLimit;
+struct Grid;
+
+/// Twenty axes of ten values have more combinations than 64 bits can count.
+using SweepIndex = __uint128_t;
 
 /// One combination of values on a sweep's axes.
 struct SweepPoint {
@@ -22,7 +28,7 @@ struct SweepPoint {
   /// From 2, for a case whose id would otherwise be that of an earlier one.
   uint32_t namesake = 0;
   /// Its place in the product of the grid's axes, of which the last varies fastest.
-  uint64_t index = 0;
+  SweepIndex index = 0;
 };
 
 /// The space of one pipeline's cases. It holds only the axes, and makes a case when it is asked for one.
@@ -30,12 +36,27 @@ class Sweep {
  public:
   /// Overrides of names that the pipeline lacks are passed over. With no device, an axis that asks about it
   /// throws Unresolved. A mistake is thrown as an input error. `limit` must outlive this.
+  /// If there are `saved` cases, it has only those of them that are for this pipeline, which may be none.
   Sweep(std::shared_ptr<const Pipeline> pipeline, const std::vector<Override>& overrides,
-        const DeviceInfo* device, TimeLimit* limit = nullptr);
+        const DeviceInfo* device, TimeLimit* limit = nullptr, std::span<const SavedCase> saved = {});
+
+  static constexpr uint64_t most_listed = 100'000;
 
   /// Every point that `where` keeps, in order. No two have the same id. Too many is an input error. With no
   /// device, a `where` that asks about it keeps them all.
   std::vector<SweepPoint> list() const;
+  /// The same, but too many give no value.
+  std::optional<std::vector<SweepPoint>> try_list() const;
+  /// Whether it has more points before `where` than a list may hold.
+  bool is_large() const;
+
+  // These need no list, and so serve a sweep of any size.
+  std::span<const Grid> grids() const;
+  /// The point as `list` would give it, or none if `list` would leave it out.
+  std::optional<SweepPoint> admit(SweepPoint point) const;
+  /// A cheap part of `admit`: if it is true, `where` drops the point with these places on a grid's axes.
+  bool rules_out(uint32_t grid, const std::vector<uint64_t>& places) const;
+  std::optional<SweepPoint> find(std::string_view id) const;
 
   Case operator[](SweepPoint point) const;
   std::string id(SweepPoint point) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <unordered_set>
@@ -99,6 +100,20 @@ AxisValue SweepAxis::operator[](uint64_t index) const {
     setting.shown = text;
   }
   return {std::move(setting), text, text};
+}
+
+std::vector<uint64_t> SweepAxis::places_starting(std::string_view text) const {
+  std::vector<uint64_t> places;
+  for (size_t k = 0; k < values_.size(); ++k) {
+    if (text.starts_with(values_[k].label)) places.push_back(k);
+  }
+  int64_t value = 0;
+  if (!range_ || std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
+    return places;
+  const __int128_t place = (__int128_t{value} - range_->start) / range_->step;
+  if (place >= 0 && place < size() && (*range_)[static_cast<uint64_t>(place)] == value)
+    places.push_back(static_cast<uint64_t>(place));
+  return places;
 }
 
 void SweepAxis::narrow_to(const AxisValue& wanted) {

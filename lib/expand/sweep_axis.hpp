@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "expand/sweep_scope.hpp"
@@ -34,6 +35,10 @@ class SweepAxis {
   const Location& where() const { return name_.where; }
   uint64_t size() const { return range_ ? range_->count : values_.size(); }
   AxisValue operator[](uint64_t index) const;
+
+  /// The places of the values whose labels `text` starts with.
+  std::vector<uint64_t> places_starting(std::string_view text) const;
+  std::string label(uint64_t index) const { return range_ ? to_string(number(index)) : values_[index].label; }
 
   /// Keeps only the values equal to `wanted`.
   void narrow_to(const AxisValue& wanted);

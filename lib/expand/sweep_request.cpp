@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,6 +48,34 @@ SweepRequest::Axis* axis_named(SweepRequest::Map& map, std::string_view name) {
   return found == map.axes.end() ? nullptr : &*found;
 }
 
+void apply_saved_case(const SavedCase& saved, const Pipeline& pipeline,
+                      const std::vector<Override>& overrides, SweepRequest& request) {
+  std::vector<SweepRequest::Map>& maps = request.maps;
+  request.is_whole = false;
+  const auto is_settled = [&](const SweepRequest::Map& map) {
+    return std::ranges::all_of(map.axes, [&](const SweepRequest::Axis& axis) {
+      return std::ranges::count(saved.values, axis.spec.name.text, &Override::name) > 0;
+    });
+  };
+  // In a list of maps, an entry that sets every axis of one is a whole case, and may have come from any.
+  if (maps.size() > 1 && std::ranges::any_of(maps, is_settled)) maps = {SweepRequest::Map()};
+  for (const Override& value : saved.values) {
+    if (std::ranges::count(overrides, value.name, &Override::name) > 0) continue;
+    const SourceText text = SourceText::standalone("--cases-from " + value.name, value.text);
+    const SweepSpec::Axis spec{{value.name, text.where}, {text}};
+    const bool names_axis = std::ranges::any_of(
+        maps, [&](SweepRequest::Map& map) { return axis_named(map, value.name) != nullptr; });
+    if (names_axis ? maps.size() > 1 : !value.is_axis) {
+      (names_axis ? request.selectors : request.fixed).push_back(spec);
+      continue;
+    }
+    for (SweepRequest::Map& map : maps) {
+      SweepRequest::Axis* axis = axis_named(map, value.name);
+      (axis != nullptr ? *axis : map.axes.emplace_back()) = {spec, pipeline.path.parent_path()};
+    }
+  }
+}
+
 }  // namespace
 
 void add_override(std::vector<Override>& overrides, Override added) {
@@ -70,13 +99,41 @@ std::vector<std::string> settable_names(const Pipeline& pipeline) {
   return names;
 }
 
-SweepRequest::SweepRequest(const Pipeline& pipeline, const std::vector<Override>& overrides)
+bool is_case_of(const SavedCase& saved, const Pipeline& pipeline) {
+  if (!saved.pipeline.empty() && saved.pipeline != pipeline.name) return false;
+  const auto names = settables_of(pipeline);
+  return std::ranges::all_of(saved.values, [&](const Override& value) { return names.contains(value.name); });
+}
+
+std::vector<const SavedCase*> saved_cases_of(const Pipeline& pipeline, std::span<const SavedCase> saved,
+                                             const std::vector<Override>& overrides,
+                                             std::string_view device) {
+  std::vector<const SavedCase*> kept;
+  for (const SavedCase& each : saved) {
+    if (is_case_of(each, pipeline)) kept.push_back(&each);
+  }
+  const auto narrow = [&](const auto& matches) {
+    if (std::ranges::any_of(kept, matches)) std::erase_if(kept, std::not_fn(matches));
+  };
+  if (!device.empty()) narrow([&](const SavedCase* each) { return each->device == device; });
+  for (const Override& given : overrides) {
+    narrow([&](const SavedCase* each) {
+      const auto value = std::ranges::find(each->values, given.name, &Override::name);
+      return value != each->values.end() && value->text == trim(given.text);
+    });
+  }
+  return kept;
+}
+
+SweepRequest::SweepRequest(const Pipeline& pipeline, const std::vector<Override>& overrides,
+                           const SavedCase* saved)
     : settables(settables_of(pipeline)) {
   for (const SweepSpec& spec : pipeline.sweep) {
     Map& map = maps.emplace_back(Map{{}, spec.where ? &*spec.where : nullptr});
     for (const SweepSpec::Axis& axis : spec.axes) map.axes.push_back({axis, pipeline.path.parent_path()});
   }
   if (maps.empty()) maps.emplace_back();
+  if (saved != nullptr) apply_saved_case(*saved, pipeline, overrides, *this);
 
   for (const Override& given : overrides) {
     if (!settables.contains(given.name)) continue;
@@ -84,7 +141,8 @@ SweepRequest::SweepRequest(const Pipeline& pipeline, const std::vector<Override>
     const bool names_axis =
         std::ranges::any_of(maps, [&](Map& map) { return axis_named(map, given.name) != nullptr; });
     is_whole = is_whole && !names_axis;
-    if (!given.is_axis && (!names_axis || pipeline.sweep_is_union)) {
+    if (!given.is_axis &&
+        (!names_axis || (pipeline.sweep_is_union && (saved == nullptr || maps.size() > 1)))) {
       (names_axis ? selectors : fixed).push_back(spec);
       continue;
     }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,29 @@ void fields(auto& visit, Override& each) {
   visit("is_axis", each.is_axis);
 }
 
+/// One entry of a `--cases-from` file.
+struct SavedCase {
+  /// Each is empty if the entry does not say.
+  std::string pipeline;
+  std::string device;
+  /// Each has one value. Here `is_axis` means that the value is part of the id.
+  std::vector<Override> values;
+};
+
+void fields(auto& visit, SavedCase& saved) {
+  visit("pipeline", saved.pipeline);
+  visit("device", saved.device);
+  visit("values", saved.values);
+}
+
+/// Whether the entry may be for this pipeline, and the pipeline has all of its names.
+bool is_case_of(const SavedCase& saved, const Pipeline& pipeline);
+
+/// The entries for this pipeline. If some name this device, or have a value that `-p` gives, only those
+/// count.
+std::vector<const SavedCase*> saved_cases_of(const Pipeline& pipeline, std::span<const SavedCase> saved,
+                                             const std::vector<Override>& overrides, std::string_view device);
+
 /// Adds an override, in place of an earlier one of that name. Giving a name both kinds is an input error.
 void add_override(std::vector<Override>& overrides, Override added);
 
@@ -43,7 +67,9 @@ struct SweepRequest {
     const Expression* where = nullptr;
   };
 
-  SweepRequest(const Pipeline& pipeline, const std::vector<Override>& overrides);
+  /// The values of `saved` are applied too, where no override has their name.
+  SweepRequest(const Pipeline& pipeline, const std::vector<Override>& overrides,
+               const SavedCase* saved = nullptr);
 
   std::map<std::string, Settable, std::less<>> settables;
   std::vector<Map> maps;

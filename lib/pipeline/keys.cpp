@@ -73,6 +73,8 @@ KeyList launch_keys() {
       {"local", "expression|[expression]", "Work-items in a work-group, for each dimension."},
       {"offset", "expression|[expression]", "The first global id in each dimension."},
       {"args", "[argument]|{argument}", "Arguments, in order or by parameter name."},
+      {"flops", "expression", "Floating-point operations in one launch, for the FLOP/s of bench and tune."},
+      {"bytes", "expression", "Bytes that one launch reads and writes, for the GB/s of bench and tune."},
   };
 }
 

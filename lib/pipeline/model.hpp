@@ -147,6 +147,9 @@ struct LaunchSpec {
   std::vector<Expression> groups;
   std::vector<Expression> local;
   std::vector<Expression> offset;
+  /// The work of one launch, from which `bench` gives rates.
+  std::optional<Expression> flops;
+  std::optional<Expression> bytes;
   std::vector<ArgumentSpec> args;
   /// `args` is a list, perhaps an empty one.
   bool args_in_order = false;

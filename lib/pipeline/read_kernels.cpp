@@ -96,6 +96,8 @@ LaunchSpec read_launch(Reader& reader, const KeyedMap& map) {
   map.get("groups", launch.groups, 3);
   map.get("local", launch.local, 3);
   map.get("offset", launch.offset, 3);
+  map.get("flops", launch.flops);
+  map.get("bytes", launch.bytes);
   map.with("args", [&](const YamlNode& value) { read_arguments(reader, value, launch); });
   return launch;
 }

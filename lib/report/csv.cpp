@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 #include <variant>
@@ -96,6 +97,9 @@ void write_csv(const RunResult& run, AtomicFile& file) {
     columns.add("median_seconds");
     columns.add("spread_seconds");
   }
+  std::optional<size_t> aim;
+  if (std::ranges::any_of(run.cases, [](const CaseResult& result) { return result.aim.has_value(); }))
+    aim = columns.add("aim");
   const CsvColumns::Places params = columns.add_named(run, &CaseResult::params, "param");
   const CsvColumns::Places records = columns.add_named(run, &CaseResult::records, "record");
 
@@ -103,6 +107,7 @@ void write_csv(const RunResult& run, AtomicFile& file) {
   for (const CaseResult& result : run.cases) {
     std::vector<std::string> cells = fixed_cells(result);
     cells.resize(columns.headings().size());
+    if (result.aim) cells[*aim] = to_string(Number::of_real(*result.aim));
     for (const auto& [name, value] : result.params) cells[params.at(name)] = value_cell(value);
     for (const auto& [name, value] : result.records) cells[records.at(name)] = to_string(value);
     text += join(cells, ",") + "\n";

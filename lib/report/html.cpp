@@ -66,8 +66,27 @@ PageJson page_bench(const BenchResult& bench) {
   for (const auto& kernel : bench.kernels) {
     PageJson& row = view["kernels"].emplace_back(page_timing(kernel.time));
     row.update({{"name", printable(kernel.name)}, {"launches", kernel.launches}, {"bytes", kernel.bytes}});
+    if (kernel.flops) row["flops"] = *kernel.flops;
   }
   return view;
+}
+
+PageJson page_searches(const RunResult& run) {
+  PageJson list = PageJson::array();
+  for (const SearchResult& search : run.searches) {
+    PageJson leaders = PageJson::array();
+    for (const SearchResult::Leader& leader : search.leaders)
+      leaders.push_back(PageJson{{"position", leader.position}, {"tied", leader.is_tied}});
+    list.push_back(PageJson{{"aim", printable(search.aim)},
+                            {"maximizes", search.maximizes},
+                            {"isTime", search.is_time},
+                            {"per", printable(search.per)},
+                            {"first", search.first},
+                            {"tries", search.tries},
+                            {"flags", printable(search.flags)},
+                            {"leaders", std::move(leaders)}});
+  }
+  return list;
 }
 
 std::string page_facts(const CaseResult& shown) {
@@ -97,6 +116,7 @@ class PageView {
                      {"checks", PageJson::array()}};
     for (const CheckResult& checked : shown.checks) view["checks"].push_back(check(checked));
     if (shown.bench) view["bench"] = page_bench(*shown.bench);
+    if (shown.aim) view["aim"] = page_text(Number::of_real(*shown.aim));
     return view;
   }
 
@@ -167,8 +187,9 @@ std::string script_safe(const PageJson& value) {
 
 void write_html(const RunResult& result, AtomicFile& file) {
   file.append(html_before_data);
-  file.append(fmt::format(R"({{"version":"{}","summary":{},"errors":{},"cases":[)", CLPIPE_VERSION,
-                          script_safe(summary_line(result)), script_safe(page_messages(result.errors))));
+  file.append(fmt::format(R"({{"version":"{}","summary":{},"errors":{},"searches":{},"cases":[)",
+                          CLPIPE_VERSION, script_safe(summary_line(result)),
+                          script_safe(page_messages(result.errors)), script_safe(page_searches(result))));
   PageView view;
   for (const CaseResult& shown : result.cases) {
     file.append((&shown == result.cases.data() ? "\n" : ",\n") + script_safe(view.of(shown)));

@@ -27,6 +27,7 @@ double seconds_left(const Progress& progress) {
 
 std::string progress_line(const Progress& progress) {
   std::vector<std::string> parts;
+  if (!progress.best.empty()) parts.push_back("best " + progress.best);
   if (progress.wrong > 0) parts.push_back(fmt::format("{} wrong", progress.wrong));
   if (progress.passes > 1)
     parts.push_back(fmt::format("pass {}/{}", progress.passes_done + 1, progress.passes));

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -70,37 +72,51 @@ RankingLine case_line(const TimedCase& timed, size_t rank, double best) {
   return line;
 }
 
+/// In thousands of millions a second.
+std::string rate_text(double amount, double seconds) {
+  const double rate = 1e-9 * amount / seconds;
+  return fmt::format("{:.{}f}", rate, rate < 10 ? 2 : 0);
+}
+
 RankingLine kernel_line(const BenchResult::KernelTiming& kernel) {
   RankingLine line = line_for("  " + kernel.name, kernel.time);
   line.remarks = fmt::format("{} {}, {}", kernel.launches, kernel.launches == 1 ? "launch" : "launches",
                              byte_size(kernel.bytes));
-  if (kernel.time.median > 0) {
-    const double rate = 1e-9 * static_cast<double>(kernel.bytes) / kernel.time.median;
-    line.remarks += fmt::format(", {:.{}f} GB/s", rate, rate < 10 ? 2 : 0);
+  if (const double seconds = kernel.time.median; seconds > 0) {
+    line.remarks += fmt::format(", {} GB/s", rate_text(static_cast<double>(kernel.bytes), seconds));
+    if (kernel.flops) line.remarks += fmt::format(", {} GFLOP/s", rate_text(*kernel.flops, seconds));
   }
   line.ink = Ink::faint;
   return line;
 }
 
+void show_ranking_lines(const std::vector<RankingLine>& lines, Terminal& terminal) {
+  size_t width = 0;
+  for (const RankingLine& line : lines) width = std::max(width, character_count(line.name));
+  for (const RankingLine& line : lines) {
+    const std::string figures =
+        fmt::format("{:>8}  {:>9}  {:>6}  {:>7}  ", line.median, line.spread, line.runs, line.relative);
+    const std::string text = fmt::format("{:>4}  {:<{}}  {}{}", line.rank, line.name, width,
+                                         line.median.empty() ? "" : figures, line.remarks);
+    terminal.out(text.substr(0, text.find_last_not_of(' ') + 1) + "\n", line.ink);
+  }
+}
+
+RankingLine timing_headings() {
+  return {"rank", "case and kernels", "median", "spread", "runs", "of best", "", Ink::strong};
+}
+
 void show_ranking_table(const Ranking& ranking, Terminal& terminal) {
   constexpr size_t most_shown = 200;
-  std::vector<RankingLine> lines = {
-      {"rank", "case and kernels", "median", "spread", "runs", "of best", "", Ink::strong}};
+  std::vector<RankingLine> lines = {timing_headings()};
   for (size_t k = 0; k < std::min(ranking.size(), most_shown); ++k) {
     lines.push_back(case_line(ranking[k], k + 1, ranking.front().bench->whole.median));
     for (const BenchResult::KernelTiming& kernel : ranking[k].bench->kernels)
       lines.push_back(kernel_line(kernel));
   }
-  size_t width = 0;
-  for (const RankingLine& line : lines) width = std::max(width, character_count(line.name));
   terminal.out(fmt::format("\n{} on {}\n", printable_line(ranking.front().result->file),
                            printable_line(ranking.front().result->device)));
-  for (const RankingLine& line : lines) {
-    const std::string text =
-        fmt::format("{:>4}  {:<{}}  {:>8}  {:>9}  {:>6}  {:>7}  {}", line.rank, line.name, width, line.median,
-                    line.spread, line.runs, line.relative, line.remarks);
-    terminal.out(text.substr(0, text.find_last_not_of(' ') + 1) + "\n", line.ink);
-  }
+  show_ranking_lines(lines, terminal);
   if (ranking.size() > most_shown) {
     terminal.out(
         fmt::format("and {}, which --csv lists\n", counted(ranking.size() - most_shown, "slower case")));
@@ -122,7 +138,65 @@ void show_winner(const Ranking& ranking, Terminal& terminal) {
   if (!bench->flags.empty()) terminal.out(fmt::format("  {}\n", printable_line(bench->flags)));
 }
 
+void show_leaders(const SearchResult& search, const RunResult& run, Terminal& terminal) {
+  const std::optional<BenchResult>& best = run.cases[search.leaders[0].position].bench;
+  std::vector<RankingLine> lines = {best ? timing_headings()
+                                         : RankingLine{"rank", "case", "", "", "", "", "", Ink::strong}};
+  for (size_t k = 0; k < search.leaders.size(); ++k) {
+    const CaseResult& result = run.cases[search.leaders[k].position];
+    const bool is_timed = best && result.bench;
+    RankingLine& line =
+        lines.emplace_back(is_timed ? case_line({&result, &*result.bench}, k + 1, best->whole.median)
+                                    : RankingLine{std::to_string(k + 1), printable_line(result.id)});
+    if (!search.is_time) line.remarks += (line.remarks.empty() ? "" : "; ") + aim_text(search, *result.aim);
+    if (!is_timed) continue;
+    for (const BenchResult::KernelTiming& kernel : result.bench->kernels)
+      lines.push_back(kernel_line(kernel));
+  }
+  show_ranking_lines(lines, terminal);
+}
+
+void show_search_winner(const SearchResult& search, const RunResult& run, Terminal& terminal) {
+  const std::string scope = search.per.empty() ? "" : " for " + printable_line(search.per);
+  if (search.leaders.empty()) return terminal.out(fmt::format("no winner{}\n", scope), Ink::bad);
+  const CaseResult& winner = run.cases[search.leaders[0].position];
+  terminal.out(
+      fmt::format("best{}: {}, {}{}\n", scope, printable_line(winner.id), aim_text(search, *winner.aim),
+                  winner.unchecked ? ", UNCHECKED: it may be wrong" : ""),
+      winner.unchecked ? Ink::caution : Ink::strong);
+  if (!search.flags.empty()) terminal.out(fmt::format("  {}\n", printable_line(search.flags)));
+  size_t tied = 0;
+  for (const SearchResult::Leader& leader : std::span(search.leaders).subspan(1)) {
+    if (!leader.is_tied) continue;
+    ++tied;
+    terminal.out(fmt::format("  {} {}\n", winner.bench ? "noise cannot tell it apart from" : "it ties with",
+                             printable_line(leader.id)));
+  }
+  if (winner.bench && tied == 0 && search.leaders.size() > 1)
+    terminal.out("  its lead is larger than the noise\n");
+}
+
 }  // namespace
+
+void show_searches(const RunResult& run, Console& console) {
+  for (const SearchResult& search : run.searches) {
+    const CaseResult& first = run.cases[search.first];
+    if (!console.is_quiet()) {
+      console.terminal().out(fmt::format("\n{} on {}{}: {}{} tried\n", printable_line(first.file),
+                                         printable_line(first.device),
+                                         search.per.empty() ? "" : ", " + printable_line(search.per),
+                                         search.is_exhaustive ? "all " : "", counted(search.tries, "case")));
+      if (!search.leaders.empty()) show_leaders(search, run, console.terminal());
+    }
+    show_search_winner(search, run, console.terminal());
+  }
+}
+
+std::string aim_text(const SearchResult& search, double aim) {
+  if (search.is_time) return precise_duration(aim);
+  const bool is_whole = std::abs(aim) < 1e15 && aim == std::trunc(aim);
+  return fmt::format("{} = {:.{}g}", printable_line(search.aim), aim, is_whole ? 15 : 6);
+}
 
 void show_rankings(const RunResult& run, Console& console) {
   for (const Ranking& ranking : rankings_of(run)) {

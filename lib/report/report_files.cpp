@@ -58,6 +58,12 @@ void ReportFiles::add(std::string_view format, const std::string& path) {
   wanted_.push_back({&*known, name, file_replaced_by(name)});
 }
 
+void ReportFiles::reserve(const ReportFormat& kind, const std::string& path) {
+  if (path.empty() || path.starts_with('-'))
+    fail_input({}, fmt::format("--{} takes the name of a file, not '{}'", kind.name, path));
+  wanted_.push_back({&kind, path, file_replaced_by(path)});
+}
+
 bool ReportFiles::has(std::string_view format) const {
   return std::ranges::any_of(wanted_, [&](const Wanted& wanted) { return wanted.format->name == format; });
 }
@@ -123,6 +129,7 @@ std::vector<Message> ReportFiles::write_each(
     FunctionRef<void(const ReportFormat&, AtomicFile&)> write_one) const {
   std::vector<Message> errors;
   for (const Wanted& wanted : wanted_) {
+    if (wanted.format->write == nullptr) continue;
     try {
       AtomicFile file(wanted.path);
       write_one(*wanted.format, file);

@@ -28,6 +28,9 @@ class ReportFiles {
  public:
   /// `format` is the name of one of `report_formats`. `-` is standard output.
   void add(std::string_view format, const std::string& path);
+  /// A file that its command writes by itself. It is checked as a report is. `kind` has no `write`, and must
+  /// outlive this.
+  void reserve(const ReportFormat& kind, const std::string& path);
   bool empty() const { return wanted_.empty(); }
   bool has(std::string_view format) const;
   bool takes_standard_output() const;

@@ -136,6 +136,7 @@ void fields(auto& visit, BenchResult::KernelTiming& kernel) {
   visit("launches", kernel.launches);
   visit("bytes", kernel.bytes);
   visit("time", kernel.time);
+  visit("flops", kernel.flops);
 }
 
 void fields(auto& visit, BenchResult& bench) {
@@ -173,6 +174,7 @@ void fields(auto& visit, CaseResult& result) {
   visit("inputs", result.inputs);
   visit("timeline", result.timeline);
   visit("bench", result.bench);
+  visit("aim", result.aim);
   visit("rerun", result.rerun);
   if constexpr (requires { visit.is_wire; }) visit("launch_tallies", result.launch_tallies);
 }
@@ -191,12 +193,39 @@ void fields(auto& visit, Shard& shard) {
   visit("inputs", shard.inputs);
 }
 
+void fields(auto& visit, SearchResult::Leader& leader) {
+  visit("id", leader.id);
+  visit("position", leader.position);
+  visit("is_tied", leader.is_tied);
+}
+
+void fields(auto& visit, SearchResult& search) {
+  visit("aim", search.aim);
+  visit("maximizes", search.maximizes);
+  visit("is_time", search.is_time);
+  visit("per", search.per);
+  visit("first", search.first);
+  visit("tries", search.tries);
+  visit("is_exhaustive", search.is_exhaustive);
+  visit("leaders", search.leaders);
+  visit("flags", search.flags);
+}
+
+void fields(auto& visit, JournalEntry& entry) {
+  visit("search", entry.search);
+  visit("point", entry.point);
+  visit("seconds", entry.seconds);
+  visit("inputs", entry.inputs);
+  visit("case", entry.result);
+}
+
 /// All but the cases, which are written and read one at a time.
 void fields(auto& visit, RunResult& run) {
   visit("seconds", run.seconds);
   visit("interrupted", run.interrupted);
   visit("errors", run.errors);
   visit("shard", run.shard);
+  visit("searches", run.searches);
 }
 
 void fields(auto& visit, DeviceInfo& device) {

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "result/json_writer.hpp"
 
@@ -125,6 +126,14 @@ bool is_consistent(const Timeline& timeline) {
   return std::ranges::all_of(timeline.commands, on_a_track) && std::ranges::all_of(timeline.waits, joins);
 }
 
+bool is_consistent(const SearchResult& search, const std::vector<CaseResult>& cases) {
+  const auto has_aim = [&](const SearchResult::Leader& leader) {
+    return leader.position < cases.size() && cases[leader.position].aim;
+  };
+  return search.first < cases.size() && search.tries <= cases.size() - search.first &&
+         std::ranges::all_of(search.leaders, has_aim);
+}
+
 CaseResult case_in(const Json& json) {
   if (!json.contains("id") || !json.contains("status")) throw Malformed("a case has no 'id' or 'status'");
   CaseResult result;
@@ -158,6 +167,9 @@ RunResult parse_run(std::istream& stream) {
   }
   JsonReader members(top);
   fields(members, run);
+  for (const SearchResult& search : run.searches) {
+    if (!is_consistent(search, run.cases)) throw Malformed("a search names cases that it does not have");
+  }
   return run;
 }
 
@@ -201,6 +213,24 @@ void write_json(const RunResult& run, AtomicFile& file) {
     text.clear();
   }
   file.append(text + "\n]}\n");
+}
+
+std::string journal_line(const JournalEntry& entry) {
+  std::string text;
+  JsonWriter(text).put(entry);
+  return text + "\n";
+}
+
+std::optional<JournalEntry> read_journal_line(std::string_view line) try {
+  const Json json = Json::parse(line);
+  if (!json.contains("point")) return std::nullopt;
+  JournalEntry entry;
+  JsonReader members(json);
+  fields(members, entry);
+  entry.result = case_in(json.at("case"));
+  return entry;
+} catch (const std::exception&) {
+  return std::nullopt;
 }
 
 RunResult read_json(const std::filesystem::path& path) {

@@ -160,9 +160,12 @@ struct BenchResult {
   struct KernelTiming {
     std::string name;
     uint64_t launches = 0;
-    /// Its buffer arguments over all those launches: read-only ones once, others twice.
+    /// Over all those launches: as declared, or else its buffer arguments, read-only ones once and others
+    /// twice.
     uint64_t bytes = 0;
     Timing time;
+    /// Over those launches that declare them.
+    std::optional<double> flops;
   };
 
   Timing whole;
@@ -217,6 +220,8 @@ struct CaseResult {
   std::vector<LaunchTally> launch_tallies;
   std::optional<Timeline> timeline;
   std::optional<BenchResult> bench;
+  /// Under `tune`, for a case that has passed: the value that the search judges it by.
+  std::optional<double> aim;
   /// For a case that failed or broke: the shell command that runs it alone.
   std::string rerun;
 };
@@ -249,6 +254,47 @@ struct Shard {
   std::vector<Input> inputs;
 };
 
+/// One search of `tune`: for a pipeline on a device, and for one value of each `--per` axis.
+struct SearchResult {
+  struct Leader {
+    std::string id;
+    /// In RunResult::cases.
+    size_t position = 0;
+    /// Noise cannot tell it from the winner.
+    bool is_tied = false;
+  };
+
+  /// As the user spelled it.
+  std::string aim;
+  bool maximizes = false;
+  /// The aim is the time itself, in seconds.
+  bool is_time = false;
+  /// `n=10`, or empty.
+  std::string per;
+  /// Its cases are those of RunResult::cases from `first` on.
+  size_t first = 0;
+  size_t tries = 0;
+  /// It tried every case that there is.
+  bool is_exhaustive = false;
+  /// The best first. There are none if no case passed.
+  std::vector<Leader> leaders;
+  /// The `-p` options that choose the winner, quoted for a shell.
+  std::string flags;
+};
+
+/// A line of the journal of `tune`.
+struct JournalEntry {
+  /// Counts the run's searches from 0.
+  size_t search = 0;
+  /// The case's id within its sweep.
+  std::string point;
+  /// Spent on the run so far.
+  double seconds = 0;
+  /// What the results rest on, where no earlier line has it: a description, and a digest or a value.
+  std::vector<std::pair<std::string, std::string>> inputs;
+  CaseResult result;
+};
+
 /// What every report is written from.
 struct RunResult {
   std::vector<CaseResult> cases;
@@ -257,6 +303,7 @@ struct RunResult {
   /// What broke that no one case is to blame for.
   std::vector<Message> errors;
   std::optional<Shard> shard;
+  std::vector<SearchResult> searches;
 };
 
 }  // namespace clpipe::core

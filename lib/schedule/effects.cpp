@@ -26,6 +26,8 @@ class EffectFinder {
     reads(launch.global);
     reads(launch.local);
     reads(launch.offset);
+    if (launch.flops) reads(launch.flops->uses());
+    if (launch.bytes) reads(launch.bytes->uses());
     for (const Argument& argument : launch.arguments) {
       std::visit(
           Overloaded{[&](const Argument::Value& value) { reads(value.lanes); },

@@ -11,6 +11,7 @@
 
 #include "base/files.hpp"
 #include "base/function_ref.hpp"
+#include "base/text.hpp"
 #include "bind/bind.hpp"
 #include "bind/kernel_table.hpp"
 #include "expand/data.hpp"
@@ -118,8 +119,21 @@ CaseFiles::CaseFiles(const Pipeline& pipeline, const DeviceInfo* device, TimeLim
 void CaseFiles::add(const DataSpec& data, NamedFile::Role role) {
   if (const auto* file = std::get_if<DataSpec::File>(&data.form))
     mentions_.push_back({file->update ? role : NamedFile::Role::data, &file->path});
+  if (const auto* python = std::get_if<DataSpec::Python>(&data.form)) add_module(*python);
   if (const auto* fields = std::get_if<DataSpec::Fields>(&data.form)) {
     for (const DataSpec& field : fields->data) add(field, NamedFile::Role::data);
+  }
+}
+
+/// The file of a reference's module, if that lies beside the pipeline. What the module imports is unknown.
+void CaseFiles::add_module(const DataSpec::Python& python) {
+  const std::string start = python.function.pieces.empty() ? "" : python.function.pieces[0].text;
+  const std::string file = replace_all(start.substr(0, start.find(':')), ".", "/") + ".py";
+  for (const std::filesystem::path& folder : python.folders) {
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(folder / file, missing)) continue;
+    modules_.push_back({{{{file}}, python.function.where}, folder});
+    mentions_.push_back({NamedFile::Role::data, &modules_.back()});
   }
 }
 

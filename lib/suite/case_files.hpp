@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -63,6 +64,7 @@ class CaseFiles {
   class Evaluator;
 
   void add(const DataSpec& data, NamedFile::Role role);
+  void add_module(const DataSpec::Python& python);
   void add(const std::vector<CheckSpec>& checks);
   void add(const std::vector<StepSpec>& steps);
   /// Puts the mentions from `first` on under a `when`.
@@ -73,6 +75,8 @@ class CaseFiles {
   const DeviceInfo* device_;
   TimeLimit& limit_;
   std::vector<Mention> mentions_;
+  /// The paths of references, which the pipeline spells as modules.
+  std::list<PathSpec> modules_;
   bool vary_ = false;
   /// Answers that took a look at the disk: by path as spelled, and by `program_key`.
   std::map<std::string, std::string> real_paths_;

@@ -18,12 +18,35 @@ namespace {
 /// The cases of a broken document are unknown, so any filter or id might have matched one.
 bool stands_for_unknown_cases(const Series& series) { return !series.sweep && series.fault; }
 
+/// The points of a sweep that may be too large to list, as `--sample` or `--case` chooses them, in order.
+std::vector<SweepPoint> pick_points(const CaseSpace& space, size_t series, bool& has_all) {
+  const SuiteOptions& options = space.options();
+  const Series& of = space.series()[series];
+  std::map<std::pair<uint32_t, SweepIndex>, SweepPoint> picked;
+  const auto pick = [&](std::optional<SweepPoint> point) {
+    if (point) picked[{point->grid, point->index}] = *point;
+    return point.has_value();
+  };
+  if (options.sample > 0) {
+    SweepSampler sampler = space.sampler(series);
+    while (picked.size() < options.sample && pick(sampler.next())) continue;
+    has_all = sampler.is_exhausted() && options.filters.empty();
+  }
+  const std::string path = space.documents().files[of.document->file].path + ":";
+  for (std::string_view id : options.ids) {
+    if (id.starts_with(path)) id.remove_prefix(path.size());
+    if (id.starts_with(of.document->name))
+      pick(of.sweep->find(of.document->pipeline->name + std::string(id.substr(of.document->name.size()))));
+  }
+  std::vector<SweepPoint> points;
+  for (const auto& each : picked) points.push_back(each.second);
+  return points;
+}
+
 void keep_filtered(const CaseSpace& space, CaseList& list) {
   const SuiteOptions& options = space.options();
   std::erase_if(list.cases, [&](CaseRef ref) {
-    const std::string id = space.id(ref);
-    const auto matches = [&](const std::string& text) { return id.find(text) != std::string::npos; };
-    return !stands_for_unknown_cases(space.series(ref)) && std::ranges::none_of(options.filters, matches);
+    return !stands_for_unknown_cases(space.series(ref)) && !space.passes_filters(ref);
   });
   list.why_empty =
       fmt::format("no case{} has '{}' in its id", options.ids.empty() ? "" : " that --case names",
@@ -87,10 +110,15 @@ CaseList list_cases(CaseSpace& space) {
   CaseList list{.why_empty = "no *.yaml or *.yml file there has steps, streams or verify"};
   std::map<const Document*, size_t> left_out;
   for (size_t k = 0; k < space.series().size(); ++k) {
-    const std::vector<CaseRef> all = space.select(k, [](const Sweep& sweep) { return sweep.list(); });
-    list.cases.insert(list.cases.end(), all.begin(), all.end());
     const Series& series = space.series()[k];
-    left_out[series.document] += all.size() + (series.sweep && series.sweep->is_whole() ? 0 : 1);
+    if (series.is_passed_over()) continue;
+    bool has_all = true;
+    const std::vector<CaseRef> all = space.select(k, [&](const Sweep& sweep) {
+      has_all = options.sample == 0 && (options.ids.empty() || !sweep.is_large());
+      return has_all ? sweep.list() : pick_points(space, k, has_all);
+    });
+    list.cases.insert(list.cases.end(), all.begin(), all.end());
+    left_out[series.document] += all.size() + (has_all && series.sweep && series.sweep->is_whole() ? 0 : 1);
   }
   if (!options.ids.empty() && !list.cases.empty()) keep_named(space, list);
   if (!options.filters.empty() && !list.cases.empty()) keep_filtered(space, list);

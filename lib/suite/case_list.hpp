@@ -19,8 +19,8 @@ struct CaseList {
   std::set<const Document*> whole_documents;
 };
 
-/// Lists each sweep, and applies `--case`, `--filter` and `--shard`. An id that matches nothing, among others
-/// that do, is an input error.
+/// Lists or samples each sweep, and applies `--case`, `--filter` and `--shard`. An id that matches nothing,
+/// among others that do, is an input error.
 CaseList list_cases(CaseSpace& space);
 
 }  // namespace clpipe::core

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,7 +40,8 @@ std::string_view stage_reached(Phase phase) {
   return "during its checks";
 }
 
-std::vector<std::string> likely_causes(const Loss& loss, bool has_launched) {
+std::vector<std::string> likely_causes(const Loss& loss, bool has_launched, std::string_view own_limit) {
+  if (loss.cause == Loss::Cause::timeout && !own_limit.empty()) return {std::string(own_limit)};
   if (loss.cause == Loss::Cause::timeout)
     return {loss.is_own_limit ? "the limit is the pipeline's timeout" : "the limit is --timeout"};
   if (loss.signal == SIGKILL) return {"the system sends SIGKILL when memory runs out"};
@@ -89,6 +91,8 @@ void ProgressWriter::on_timeout(double seconds) {
 
 void ProgressWriter::on_repetition() { status_.begun_at = steady_seconds(); }
 
+void ProgressWriter::on_pause() { status_.begun_at = std::numeric_limits<double>::max(); }
+
 void ProgressWriter::reach(const StepInfo& step, bool is_launch) {
   CaseProgress::Steps& steps = is_launch ? progress_.launches : progress_.others;
   const size_t slot = reinterpret_cast<uintptr_t>(&step) % CaseProgress::Steps::size;
@@ -123,7 +127,7 @@ void ProgressWriter::on_print(std::string_view line) {
   static_cast<void>(std::fflush(stdout));
 }
 
-Message loss_message(const Loss& loss, const CaseProgress& progress) {
+Message loss_message(const Loss& loss, const CaseProgress& progress, std::string_view own_limit) {
   if (loss.cause == Loss::Cause::no_start) {
     return Message::from({Severity::error,
                           {},
@@ -142,8 +146,8 @@ Message loss_message(const Loss& loss, const CaseProgress& progress) {
     text +=
         fmt::format("; the last kernel submitted was '{}' on line {}", launch->label.data(), launch->line);
 
-  Message message =
-      Message::from({Severity::error, {}, std::move(text), likely_causes(loss, launch.has_value())});
+  Message message = Message::from(
+      {Severity::error, {}, std::move(text), likely_causes(loss, launch.has_value(), own_limit)});
   if (latest && latest->line > 0) {
     message.file = latest->file.data();
     message.line = latest->line;
@@ -152,10 +156,12 @@ Message loss_message(const Loss& loss, const CaseProgress& progress) {
   return message;
 }
 
-void add_loss(CaseResult& result, const Loss& loss, const CaseProgress& progress) {
-  add_error(result, Fault::run, loss_message(loss, progress));
+void add_loss(CaseResult& result, const Loss& loss, const CaseProgress& progress,
+              std::string_view own_limit) {
+  add_error(result, Fault::run, loss_message(loss, progress, own_limit));
   if (loss.cause == Loss::Cause::no_start) return;
-  (progress.phase == Phase::build ? result.seconds.build : result.seconds.steps) = loss.seconds;
+  (progress.phase == Phase::build ? result.seconds.build : result.seconds.steps) =
+      std::max(loss.seconds, 0.0);
   for (CaseProgress::Record record :
        std::span(progress.records).first(std::min(progress.record_count.load(), progress.records.size()))) {
     record.name.back() = '\0';

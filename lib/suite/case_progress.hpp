@@ -58,6 +58,7 @@ class ProgressWriter final : public StepObserver {
   void on_phase(Phase phase) override;
   void on_timeout(double seconds) override;
   void on_repetition() override;
+  void on_pause() override;
   void on_step(const StepInfo& step) override { reach(step, false); }
   void on_launch(const StepInfo& step) override { reach(step, true); }
   void on_pass(uint64_t done, uint64_t passes) override;
@@ -80,10 +81,12 @@ class ProgressWriter final : public StepObserver {
   std::array<std::array<SlotOwner, CaseProgress::Steps::size>, 2> owners_;
 };
 
-/// Names the signal or the time limit, and the step that the case had reached.
-Message loss_message(const Loss& loss, const CaseProgress& progress);
+/// Names the signal or the time limit, and the step that the case had reached. `own_limit` says where a
+/// limit that the worker set comes from, if that is not the pipeline.
+Message loss_message(const Loss& loss, const CaseProgress& progress, std::string_view own_limit = {});
 
 /// Makes `result` an error, with that message, and with the time and the values that the case had recorded.
-void add_loss(CaseResult& result, const Loss& loss, const CaseProgress& progress);
+void add_loss(CaseResult& result, const Loss& loss, const CaseProgress& progress,
+              std::string_view own_limit = {});
 
 }  // namespace clpipe::core

@@ -30,7 +30,7 @@ class CaseTasks final : public TaskSource {
     if (!setup) {
       setup = std::make_shared<const std::string>(
           pack(CaseSetup{space_.file(ref), series.target->device.value_or(DeviceInfo()), options.overrides,
-                         options.run, options.no_cache}));
+                         options.run, options.no_cache, options.saved.cases}));
     }
     Task task{next_id_++, setup,
               pack(CaseRequest{series.document->index, ref.point, options.fail_fast && !job->is_extra,
@@ -74,7 +74,7 @@ class CaseTasks final : public TaskSource {
   void on_loss(uint64_t task, const Loss& loss, const WorkerStatus& status) override {
     const CaseJob job = std::move(jobs_.extract(task).mapped());
     CaseResult result = blank(job);
-    add_loss(result, loss, CaseProgress::in(status));
+    add_loss(result, loss, CaseProgress::in(status), job.own_limit);
     if (loss.cause == Loss::Cause::crash || loss.cause == Loss::Cause::timeout)
       return source_.on_result(job, std::move(result));
     source_.on_failure_to_run(job, std::move(result));

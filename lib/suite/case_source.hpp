@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "process/process_pool.hpp"
@@ -17,6 +18,8 @@ struct CaseJob {
   std::string settings;
   /// It is an extra run of the case. What it prints is dropped, and a crash is nobody else's business.
   bool is_extra = false;
+  /// Explains the time limit, if the settings give it one.
+  std::string_view own_limit;
 };
 
 /// Decides which case runs next. It may look at the results so far.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,7 +36,7 @@ CaseSpace::CaseSpace(const Documents& documents, std::vector<Target> targets, co
       for (const Diagnostic& diagnostic : document.diagnostics) extra.diagnostics.add(diagnostic);
       guard(series_.size() - 1, [&](Series& series) {
         if (document.broken) return;
-        series.sweep.emplace(document.pipeline, options.overrides, device, &limit);
+        series.sweep.emplace(document.pipeline, options.overrides, device, &limit, options.saved.cases);
         extra.files.emplace(*document.pipeline, device, limit);
       });
     }
@@ -86,6 +87,20 @@ std::string CaseSpace::own_id(CaseRef ref) const {
   return of.sweep ? renamed(*of.document, of.sweep->id(ref.point)) : of.document->name;
 }
 
+bool CaseSpace::passes_filters(CaseRef ref) const {
+  if (options_.filters.empty()) return true;
+  const std::string text = id(ref);
+  return std::ranges::any_of(options_.filters,
+                             [&](const std::string& part) { return text.find(part) != std::string::npos; });
+}
+
+SweepSampler CaseSpace::sampler(size_t series, const std::vector<SweepSampler::Pin>& pins) const {
+  std::function<bool(SweepPoint)> wanted;
+  if (!options_.filters.empty())
+    wanted = [this, series](SweepPoint point) { return passes_filters({series, point}); };
+  return {*series_[series].sweep, options_.seed, pins, std::move(wanted)};
+}
+
 CaseResult CaseSpace::blank(CaseRef ref) const {
   const Series& of = series(ref);
   CaseResult result;
@@ -126,8 +141,8 @@ void CaseSpace::complete(CaseRef ref, CaseResult& result) const {
 std::string CaseSpace::rerun_command(CaseRef ref) const {
   const Series& of = series(ref);
   const std::string& path = file(ref).path;
-  std::string command =
-      fmt::format("clpipe {} {}", options_.command, shell_quoted(path.starts_with('-') ? "./" + path : path));
+  std::string command = fmt::format("clpipe {} {}", options_.rerun_command,
+                                    shell_quoted(path.starts_with('-') ? "./" + path : path));
   const auto add = [&](std::string_view option, const std::string& value) {
     command += fmt::format(" {}{}{}", option, value.starts_with('-') ? "=" : " ", shell_quoted(value));
   };
@@ -135,11 +150,14 @@ std::string CaseSpace::rerun_command(CaseRef ref) const {
     if (!of.document->pipeline || !is_settable(*of.document->pipeline, each.name)) continue;
     add(each.is_axis ? "--sweep" : "-p", each.name + "=" + each.text);
   }
+  if (!options_.saved.path.empty()) add("--cases-from", options_.saved.path);
   const std::vector<Document>& all = documents_.documents;
   const auto shares_file = [&](const Document* other) { return other->file == of.document->file; };
   const bool has_siblings = (of.document != &all.front() && shares_file(of.document - 1)) ||
                             (of.document != &all.back() && shares_file(of.document + 1));
-  if (has_siblings || extras_[ref.series].cases > 1) add("--case", own_id(ref));
+  if (has_siblings || extras_[ref.series].cases > 1 ||
+      (of.sweep && (options_.sample > 0 || options_.search || of.sweep->is_large())))
+    add("--case", own_id(ref));
   if (targets_.size() > 1 && of.target->device) {
     add("--device", std::to_string(of.target->device->index));
   } else if (!options_.device.empty()) {

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "expand/sweep.hpp"
+#include "expand/grid.hpp"
+#include "expand/sweep_sampler.hpp"
 #include "suite/case_files.hpp"
 #include "suite/suite_options.hpp"
 
@@ -33,6 +34,8 @@ struct Series {
   std::optional<Fault> fault;
 
   bool can_run() const { return sweep && !fault; }
+  /// `--cases-from` has no case of its pipeline.
+  bool is_passed_over() const { return sweep && sweep->grids().empty(); }
 };
 
 /// Names one case of a CaseSpace.
@@ -62,6 +65,9 @@ class CaseSpace {
   std::string id(CaseRef ref) const { return series(ref).document->qualifier + own_id(ref); }
   /// Its id in a run of its file alone.
   std::string own_id(CaseRef ref) const;
+  bool passes_filters(CaseRef ref) const;
+  /// Draws those cases of a series that pass the filters. The series must have a sweep.
+  SweepSampler sampler(size_t series, const std::vector<SweepSampler::Pin>& pins = {}) const;
   /// The result of a case that has not run: an `error` or a skip if it cannot, else `not_run`.
   CaseResult blank(CaseRef ref) const;
   /// Gives a worker's result its full id, its device and the warnings of its file.

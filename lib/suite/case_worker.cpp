@@ -32,7 +32,8 @@ class LoadedSetup {
       fail_run({}, fmt::format("a file that '{}' includes changed during the run", setup_.file.path));
     }
     document_ = document;
-    return sweep_.emplace(loaded_.pipelines[document], setup_.overrides, &setup_.device);
+    return sweep_.emplace(loaded_.pipelines[document], setup_.overrides, &setup_.device, nullptr,
+                          setup_.saved_cases);
   }
 
  private:

@@ -22,6 +22,7 @@ struct CaseSetup {
   std::vector<Override> overrides;
   RunOptions run;
   bool no_cache = false;
+  std::vector<SavedCase> saved_cases;
 };
 
 void fields(auto& visit, CaseSetup& setup) {
@@ -32,6 +33,7 @@ void fields(auto& visit, CaseSetup& setup) {
   visit("overrides", setup.overrides);
   visit("run", setup.run);
   visit("no_cache", setup.no_cache);
+  visit("saved_cases", setup.saved_cases);
 }
 
 /// What it is sent for each case. It replies with a CaseResult, which has no id if the case could not start.

@@ -118,6 +118,8 @@ RunResult merge_runs(std::vector<NamedRun> parts) {
       std::ranges::find_if(parts, [](const NamedRun& part) { return part.second.shard.has_value(); });
   const bool are_shards = a_shard != parts.end();
   RunResult merged{.cases = are_shards ? interleaved(parts, *a_shard) : concatenated(parts)};
+  // A search names its cases by position, which merging changes.
+  if (parts.size() == 1) merged.searches = parts.front().second.searches;
   for (const auto& [name, run] : parts) {
     merged.seconds = are_shards ? std::max(merged.seconds, run.seconds) : merged.seconds + run.seconds;
     merged.interrupted = merged.interrupted || run.interrupted;

@@ -23,6 +23,8 @@ namespace {
 
 using FileRole = NamedFile::Role;
 
+}  // namespace
+
 std::string digest_of_file(const std::string& path) {
   std::ifstream stream(path, std::ios::binary);
   Digest digest;
@@ -32,8 +34,6 @@ std::string digest_of_file(const std::string& path) {
   }
   return digest.hex();
 }
-
-}  // namespace
 
 void protect_case_files(CaseSpace& space, std::span<const CaseRef> refs, const ReportFiles& reports) {
   constexpr std::array roles = {"kernel", "data file", "golden file", "golden file", "saved file"};

@@ -15,6 +15,8 @@ namespace clpipe::core {
 /// Throws if a report would replace one of those files.
 void protect_case_files(CaseSpace& space, std::span<const CaseRef> refs, const ReportFiles& reports);
 
+std::string digest_of_file(const std::string& path);
+
 /// The digests of the files that the cases read and do not save.
 std::vector<Shard::Input> digest_inputs(CaseSpace& space, std::span<const CaseRef> refs);
 

@@ -52,6 +52,8 @@ void RunLog::release(size_t position) {
     observer_.on_output(space_.series(refs_[shown_]).target->label, result(shown_).output);
 }
 
+void RunLog::revise(size_t position) { observer_.on_change({state_, position}); }
+
 void RunLog::add_output(size_t position, std::string_view text) {
   budget_.capture(result(position).output, text);
   if (position == shown_) observer_.on_output(space_.series(refs_[position]).target->label, text);

@@ -35,11 +35,19 @@ class RunLog {
 
   /// Tells the observer how many cases there will be.
   void expect(size_t cases);
+  /// For a search: how many cases it now expects in all, and its best result in words.
+  void set_outlook(size_t cases, std::string best) {
+    progress_.cases = cases;
+    progress_.best = std::move(best);
+  }
   size_t add(CaseRef ref);
   void store(size_t position, CaseResult result);
   void release(size_t position);
   /// `audit` sees each case, in order, just before the observer does. It may change the result.
   void set_audit(std::function<void(size_t position)> audit) { audit_ = std::move(audit); }
+
+  /// A case that was released has got another status.
+  void revise(size_t position);
 
   void add_output(size_t position, std::string_view text);
   /// The case starts again after a crash, so its output so far is dropped.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,9 +11,15 @@
 #include "expand/sweep_request.hpp"
 #include "result/result.hpp"
 #include "suite/documents.hpp"
+#include "suite/run_state.hpp"
+#include "suite/saved_cases.hpp"
 #include "suite/shard.hpp"
 
 namespace clpipe::core {
+
+class ProcessPool;
+class ReportFiles;
+class RunLog;
 
 /// What to run, and how. These are the options of `clpipe run`.
 struct SuiteOptions {
@@ -22,6 +30,11 @@ struct SuiteOptions {
   std::vector<std::string> filters;
   std::vector<std::string> ids;
   std::optional<ShardChoice> shard;
+  SavedCases saved;
+  /// How many cases to draw from each sweep, or 0 for all of them.
+  size_t sample = 0;
+  /// For that sample, or for a search.
+  uint64_t seed = 0;
 
   size_t jobs = 1;
   /// Seconds for a case, or 0 for no limit.
@@ -32,8 +45,14 @@ struct SuiteOptions {
   RunOptions run;
 
   // A command that does more with each case than `run` does, such as `bench`, sets these.
-  /// Its name. That chooses the workers' CaseFunction, and starts the command that reruns a case.
+  /// Its name, which chooses the workers' CaseFunction.
   std::string command = "run";
+  /// The command that reruns a case.
+  std::string rerun_command = "run";
+  /// Chooses and runs the cases, in place of a list of them, and returns the finished log's result.
+  std::function<std::shared_ptr<detail::RunState>(RunLog&, ProcessPool&, const ReportFiles&,
+                                                  const std::atomic<bool>& cancelled)>
+      search;
   /// What its CaseFunction needs, in a form of its own.
   std::string settings;
   /// Sees the result before the reports are written, and may change it.

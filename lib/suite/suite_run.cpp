@@ -27,6 +27,8 @@ void refuse_conflicting_options(const SuiteOptions& options) {
   if (options.run.update && options.shard && options.shard->count > 1) {
     fail_input({}, "--update cannot be used with --shard: it must see every case to know that they agree");
   }
+  if (options.sample > 0 && !options.ids.empty())
+    fail_input({}, "--sample cannot be used with --case; leave one out");
   if (options.run.update && options.mutate) {
     fail_input({},
                "--update cannot be used with --mutate: it writes the golden files in place of checking "
@@ -78,7 +80,9 @@ SuiteRun::SuiteRun(SuiteOptions options, ReportFiles reports, const std::atomic<
     reports_.protect(file.path);
     for (const std::string& included : file.includes) reports_.protect(included);
   }
+  reports_.protect(options_.saved.path, "list of cases");
   require_declared(documents_, options_.overrides);
+  require_pipelines_for(options_.saved, documents_);
 }
 
 std::vector<Target> SuiteRun::find_targets(bool is_listing) {
@@ -116,10 +120,11 @@ CaseList SuiteRun::choose_cases(CaseSpace& space) {
 
 clpipe::Run SuiteRun::run() {
   CaseSpace space(documents_, find_targets(false), options_, limit_);
+  RunLog log(space, observer_);
+  if (options_.search) return publish(options_.search(log, pool_, reports_, cancelled_));
   CaseList list = choose_cases(space);
   if (list.shard && reports_.has("json")) list.shard->inputs = digest_inputs(space, list.cases);
 
-  RunLog log(space, observer_);
   EmptyLaunchAudit audit(space, list);
   log.set_audit([&](size_t position) { audit.see(position, log.result(position)); });
   log.expect(list.cases.size());

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <memory>
 #include <vector>
 
 #include "base/text.hpp"
@@ -63,12 +64,12 @@ void make_benchmark(SuiteOptions& suite, const BenchOptions& options, const Repo
     baseline.emplace(*options.baseline, read_json(*options.baseline));
     reports.protect(*options.baseline, "baseline");
   }
-  if (suite.jobs > 1) console.remark("bench ignores -j: cases that ran at once would slow each other down");
-  suite.jobs = 1;
-  suite.command = "bench";
-  suite.settings = pack(options.budget);
+  const auto turns = suite.jobs > 1 ? std::make_shared<TurnKeeper>() : nullptr;
+  suite.command = suite.rerun_command = "bench";
+  suite.settings = pack(BenchSettings{options.budget, turns ? turns->locks() : TurnLocks()});
   const Baseline::Rules rules{options.max_regression, suite.run.strict};
-  suite.review = [baseline, rules, &console](RunResult& run) {
+  // Holding the locks here keeps them for as long as the options last.
+  suite.review = [baseline, rules, turns, &console](RunResult& run) {
     review_timings(run, baseline, rules, console);
   };
 }
@@ -76,7 +77,7 @@ void make_benchmark(SuiteOptions& suite, const BenchOptions& options, const Repo
 void serve_bench(ParentConnection& parent) {
   serve_cases(parent, [](const Case& chosen, Runtime& runtime, const RunOptions& options,
                          StepObserver& observer, std::string_view settings) {
-    return bench_case(chosen, runtime, options, observer, unpack<double>(settings));
+    return bench_case(chosen, runtime, options, observer, unpack<BenchSettings>(settings));
   });
 }
 

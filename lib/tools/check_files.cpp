@@ -12,6 +12,7 @@
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "bind/check_case.hpp"
+#include "expand/sweep_sampler.hpp"
 #include "suite/documents.hpp"
 
 namespace clpipe::core {
@@ -83,23 +84,42 @@ void tour(const Sweep& sweep, const std::vector<SweepPoint>& points, bool every_
   }
 }
 
+/// Checks random cases of a sweep that is too long to list.
+void check_sample(const Sweep& sweep, SweepFindings& findings) {
+  SweepSampler sampler(sweep, 0);
+  const double deadline = steady_seconds() + seconds_for_a_sweep;
+  for (size_t k = 0; k == 0 || steady_seconds() < deadline; ++k) {
+    const std::optional<SweepPoint> point = sampler.next();
+    if (!point) break;
+    findings.check(sweep[*point], k);
+  }
+}
+
 /// Returns the number of cases checked.
 size_t check_document(const Document& document, const CheckOptions& options, Diagnostics& diagnostics,
                       Console& console) {
   for (const Diagnostic& each : document.diagnostics) diagnostics.add(each);
   if (!document.pipeline) return 0;
   std::optional<Sweep> sweep;
-  std::vector<SweepPoint> points;
-  if (!diagnostics.attempt(
-          [&] { points = sweep.emplace(document.pipeline, options.overrides, nullptr).list(); }))
+  std::optional<std::vector<SweepPoint>> points;
+  if (!diagnostics.attempt([&] {
+        sweep.emplace(document.pipeline, options.overrides, nullptr, nullptr, options.saved.cases);
+        points = options.every_case ? sweep->list() : sweep->try_list();
+      }))
     sweep.reset();
   SweepFindings findings;
-  if (sweep) {
+  if (sweep && !points) {
+    if (diagnostics.attempt([&] { check_sample(*sweep, findings); })) {
+      console.remark(
+          fmt::format("checked {} of '{}', whose sweep can be run only with --sample or `clpipe tune`",
+                      counted(findings.checked(), "random case"), document.name));
+    }
+  } else if (sweep) {
     for (const Diagnostic& warning : sweep->warnings().sorted()) diagnostics.add(warning);
-    tour(*sweep, points, options.every_case, findings);
-    if (findings.checked() < points.size()) {
+    tour(*sweep, *points, options.every_case, findings);
+    if (findings.checked() < points->size()) {
       console.remark(fmt::format("checked {} of the {} cases of '{}'; --all-cases checks the rest",
-                                 findings.checked(), points.size(), document.name));
+                                 findings.checked(), points->size(), document.name));
     }
   } else {
     findings.check({document.pipeline, document.name, {}}, 0);
@@ -116,6 +136,7 @@ ExitStatus check_files(const CheckOptions& options, Console& console) {
   for (const std::string& path : options.paths) sources.push_back({path});
   const Documents loaded = load_documents(sources);
   require_declared(loaded, options.overrides);
+  require_pipelines_for(options.saved, loaded);
   Diagnostics diagnostics;
   size_t cases = 0;
   for (const Document& document : loaded.documents) {

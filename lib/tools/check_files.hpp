@@ -6,12 +6,14 @@
 #include "expand/sweep.hpp"
 #include "report/console.hpp"
 #include "result/verdict.hpp"
+#include "suite/saved_cases.hpp"
 
 namespace clpipe::core {
 
 struct CheckOptions {
   std::vector<std::string> paths;
   std::vector<Override> overrides;
+  SavedCases saved;
   /// Warnings fail.
   bool strict = false;
   /// Otherwise a sweep that takes more than a few seconds is sampled, and that is said.

@@ -11,27 +11,35 @@
 #include "base/text.hpp"
 #include "device/choose.hpp"
 #include "execute/instance.hpp"
+#include "expand/sweep_sampler.hpp"
 #include "report/plan_listing.hpp"
 #include "suite/documents.hpp"
 
 namespace clpipe::core {
 namespace {
 
+std::optional<SweepPoint> first_point(const Sweep& sweep, Console& console) {
+  const std::optional<std::vector<SweepPoint>> points = sweep.try_list();
+  if (!points) {
+    console.remark("this is a random case of a sweep that is too long to list; --case or -p chooses another");
+    return SweepSampler(sweep, 0).next();
+  }
+  if (points->size() > 1) {
+    console.remark(fmt::format("this is the first of {}; --case or -p chooses another",
+                               counted(points->size(), "case")));
+  }
+  return points->empty() ? std::nullopt : std::optional(points->front());
+}
+
 std::vector<Case> cases_to_plan(const Documents& loaded, const PlanOptions& options, const DeviceInfo& device,
                                 Diagnostics& diagnostics, Console& console) {
   std::vector<Case> cases;
   for (const Document& document : loaded.documents) {
-    const Sweep sweep(document.pipeline, options.overrides, &device);
-    const std::vector<SweepPoint> points = sweep.list();
+    const Sweep sweep(document.pipeline, options.overrides, &device, nullptr, options.saved.cases);
+    const std::optional<SweepPoint> point =
+        options.id.empty() ? first_point(sweep, console) : sweep.find(options.id);
     for (const Diagnostic& warning : sweep.warnings().sorted()) diagnostics.add(warning);
-    if (options.id.empty() && !points.empty()) cases.push_back(sweep[points[0]]);
-    if (options.id.empty() && points.size() > 1) {
-      console.remark(fmt::format("this is the first of {}; --case or -p chooses another",
-                                 counted(points.size(), "case")));
-    }
-    for (size_t k = 0; !options.id.empty() && k < points.size(); ++k) {
-      if (sweep.id(points[k]) == options.id) cases.push_back(sweep[points[k]]);
-    }
+    if (point) cases.push_back(sweep[*point]);
   }
   if (cases.empty() && !options.id.empty()) {
     fail_input({}, fmt::format("there is no case '{}'", options.id), {"'clpipe run --list' shows the cases"});
@@ -74,6 +82,7 @@ ExitStatus plan_file(const PlanOptions& options, Console& console) {
   }
   if (broken) return ExitStatus::wrong_input;
   require_declared(loaded, options.overrides);
+  require_pipelines_for(options.saved, loaded);
 
   const std::vector<DeviceInfo> devices = list_devices();
   const std::unique_ptr<Device> device =

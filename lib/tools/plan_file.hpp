@@ -6,12 +6,14 @@
 #include "expand/sweep.hpp"
 #include "report/console.hpp"
 #include "result/verdict.hpp"
+#include "suite/saved_cases.hpp"
 
 namespace clpipe::core {
 
 struct PlanOptions {
   std::string path;
   std::vector<Override> overrides;
+  SavedCases saved;
   std::string device;
   /// Empty for the first case of each document.
   std::string id;

@@ -116,7 +116,6 @@ def test_the_winners_flags_choose_it_in_a_shell(clpipe):
     flags = shlex.split(done.case["bench"]["flags"])
     assert sorted(flags[1::2]) == ["K=0.1f", "NOTE=a 'b' $c", "by=2 * 3"]
     assert done.case["bench"]["flags"] in done.out
-    assert "ignores -j" in done.err
     assert clpipe.run("p.yaml", *flags).case["params"] == done.case["params"]
 
 

@@ -274,3 +274,14 @@ def test_real_failures_show_their_elements_and_conditions(clpipe, browser):
 
 def test_a_run_with_no_case(show):
     assert len(show([], status=4).texts("h1")) == 1
+
+
+def test_a_search_plots_its_progress_and_each_axis(show):
+    cases = [case({"x": 1, "y": 1}, aim=5), case({"x": 2, "y": 1}, "failed"), case({"x": 2, "y": 2}, aim=3)]
+    leaders = [{"id": cases[k]["id"], "position": k} for k in (2, 0)]
+    page = show(cases, status=1, searches=[{"aim": "cost", "tries": 3, "leaders": leaders, "flags": "-p x=2 -p y=2"}])
+    assert "Best: 3 " in page.texts("b")
+    assert page.texts(".axes figcaption") == ["x", "y"]
+    assert page.texts("circle.winner") == ["tune[x=2,y=2]: 3"] * 3
+    assert page.texts("circle.lost") == ["tune[x=2,y=1]: failed"] * 3
+    assert len(page.texts("path.best")) == 1

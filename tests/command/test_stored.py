@@ -40,3 +40,7 @@ def test_the_baseline_serves_bench(stored):
     stored("bench", "pipeline.yaml", "--budget", "0.01", "--baseline", "baseline.json", "--json", "now.json")
     now, then = (json.loads((stored.path / name).read_text())["cases"] for name in ("now.json", "baseline.json"))
     assert [case["bench"]["baseline"] for case in now] == [case["bench"]["whole"] for case in then]
+
+
+def test_the_winners_of_a_search_choose_their_cases(stored):
+    assert stored.run("pipeline.yaml", "--cases-from", "best.yaml").case["id"] == "stored[by=4]"

@@ -7,6 +7,7 @@
 #include "base/wire.hpp"
 #include "result/fields.hpp"
 #include "result/json.hpp"
+#include "result/json_writer.hpp"
 #include "result/verdict.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
@@ -53,7 +54,8 @@ CaseResult full_result() {
           .inputs = {"/in.npy"},
           .timeline =
               Timeline{{"left"}, {{"k", "launch", 0, 1ULL << 62, (1ULL << 62) + 1, 7, 8}}, {{0, 0, "a"}}, 9},
-          .bench = BenchResult{timing, {{"k", 10, 11, timing}}},
+          .bench = BenchResult{timing, {{"k", 10, 11, timing, 2e9}}},
+          .aim = 0.1,
           .rerun = "clpipe run a.yaml"};
 }
 
@@ -63,6 +65,14 @@ RunResult through_json(const RunResult& run) {
   write_json(run, file);
   file.commit();
   return read_json(scratch.path() / "r.json");
+}
+
+/// For comparing. The wire form would not do, since it holds the padding of optional numbers.
+template <class T>
+std::string as_json(const T& value) {
+  std::string text;
+  JsonWriter(text).put(value);
+  return text;
 }
 
 RunResult run_with(const std::vector<Status>& statuses, Fault fault = Fault::run) {
@@ -75,15 +85,17 @@ TEST_CASE("a result survives JSON bit for bit") {
   const RunResult run{
       std::vector(300, full_result()), 1.5, true, {{.text = "lost"}}, Shard{2, 3, 900, "f00d"}};
   const RunResult back = through_json(run);
-  CHECK(pack(back) == pack(run));
-  CHECK((pack(back.cases) == pack(run.cases)));
+  CHECK(as_json(back) == as_json(run));
+  CHECK((as_json(back.cases) == as_json(run.cases)));
+  CHECK(back.cases.back().seconds.verify == 1.0 / 3);
+  CHECK(back.cases.back().aim == 0.1);
   CHECK(back.cases.back().records[0].second == Number::of_real(4));
   CHECK(back.cases.back().checks[0].worst->element == "u[3, 7].x");
   CHECK(through_json({}).cases.empty());
 }
 
 TEST_CASE("a staged file's hidden name goes to the parent, and into no report") {
-  const CaseResult result{.written = {{"/out.npy", "abc", "/.part"}}};
+  const CaseResult result{.written = {{.path = "/out.npy", .digest = "abc", .staged = "/.part"}}};
   CHECK(unpack<CaseResult>(pack(result)).written[0].staged == "/.part");
   CHECK(through_json({{result}}).cases[0].written[0].staged.empty());
 }

@@ -27,6 +27,8 @@ struct Progress {
   std::uint64_t passes = 0;
   std::uint64_t passes_done = 0;
   double loop_seconds = 0;
+  /// In a search: the best result so far, in words.
+  std::string best;
 };
 
 /// Hears how a run goes, on the thread that called `Suite::run`. An exception from it ends the run.
@@ -77,6 +79,10 @@ class Suite {
   Suite& only(std::string_view id);
   /// `--shard`: `K/N` or `auto`.
   Suite& shard(std::string_view spec);
+  /// `--sample` and `--seed`.
+  Suite& sample(std::size_t count, std::uint64_t seed = 0);
+  /// `--cases-from`. The file is read at once.
+  Suite& cases_from(const std::filesystem::path& path);
   /// `--jobs`.
   Suite& jobs(std::size_t count);
   /// `--timeout`.

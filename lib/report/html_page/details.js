@@ -17,10 +17,12 @@ function checkDetails(check) {
 function kernelTable(kernels) {
   const row = (cell, name, ...numbers) =>
     html("tr", {}, html(cell, {}, name), numbers.map((text) => html(`${cell}.number`, {}, text)));
-  return html("table.kernels", {}, row("th", "kernel", "launches", "median", "spread", "GB/s"),
+  const rate = (kernel, amount) => (kernel.median > 0 && amount !== undefined ? brief(amount / kernel.median / 1e9, 3) : "");
+  const rates = kernels.some((kernel) => "flops" in kernel) ? {bytes: "GB/s", flops: "GFLOP/s"} : {bytes: "GB/s"};
+  return html("table.kernels", {}, row("th", "kernel", "launches", "median", "spread", ...Object.values(rates)),
               kernels.map((kernel) => row("td", kernel.name, String(kernel.launches), duration(kernel.median),
                                           `± ${duration(kernel.spread)}`,
-                                          kernel.median > 0 ? brief(kernel.bytes / kernel.median / 1e9, 3) : "")));
+                                          ...Object.keys(rates).map((name) => rate(kernel, kernel[name])))));
 }
 
 /** Focus selects the whole command, ready to be copied. */

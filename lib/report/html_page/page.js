@@ -58,6 +58,7 @@ function drawPage(run) {
   fill(document.querySelector("main"), {}, [
     html("header", {}, html("div.line", {}, html("h1", {}, run.summary), faint([`clpipe ${run.version}`, ...devices].join(" · "))),
          html("div.shares", {}, shares), run.errors && html("pre.prose.card.failure", {}, run.errors)),
+    part("Searches", run.searches, 10, (search) => searchCard(search, run.cases, withDevice)),
     failureSections(pipelines, withDevice),
     part("Timings", groups.filter((group) => group.cases.some((item) => item.bench)), 20, (group) => benchChart(group, withDevice)),
     part("Cases", groups, 30, caseTable),
