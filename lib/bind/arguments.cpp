@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "bind/launch_rules.hpp"
+#include "device/buffer_image.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -139,6 +140,12 @@ class ArgumentBinder {
   Argument::Memory image() const {
     Argument::Memory bound = memory(std::get_if<Expression>(&spec_.value), "image memory");
     const BufferSymbol& buffer = bound.region.buffer();
+    if (is_buffer_image(parameter_)) {
+      if (!is_image(buffer)) return bound;
+      refuse(fmt::format("is an image1d_buffer_t, which takes a plain buffer, but '{}' is an image",
+                         buffer.name),
+             {"remove 'image' from its declaration"});
+    }
     if (!is_image(buffer)) {
       refuse(fmt::format("is an image, but '{}' is a plain buffer", buffer.name),
              {"add 'image: raw' or 'image: normalized' to its declaration"});

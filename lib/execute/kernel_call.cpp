@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bind/launch_rules.hpp"
+#include "device/buffer_image.hpp"
 
 namespace clpipe::core {
 
@@ -87,7 +88,15 @@ void KernelCall::submit(Queues& queues, std::string_view name, bool records_even
   Touch* touch = touches_.data();
   for (const Memory& memory : memory_) {
     Storage& storage = *memory.storage;
-    launch_.arguments[memory.index] = Launch::Memory(storage.argument(memory.bytes).buffer);
+    Buffer* buffer = storage.argument(memory.bytes).buffer;
+    if (signature_.parameters[memory.index].form == Parameter::Form::image && !storage.spec().image) {
+      auto* pixels = dynamic_cast<PixelBuffer*>(buffer);
+      if (pixels == nullptr)
+        fail_run(memory.where,
+                 fmt::format("'{}' cannot be an image1d_buffer_t on {}", memory.name, device_.name));
+      buffer = &pixels->as_image(storage.spec().type);
+    }
+    launch_.arguments[memory.index] = Launch::Memory(buffer);
     *touch++ = {&storage.history(), memory.bytes, memory.writes, memory.name};
     storage.note_device_use(memory.bytes, memory.writes);
     command.bytes += memory.bytes.size() * (memory.writes ? 2 : 1);

@@ -91,6 +91,36 @@ std::unique_ptr<Buffer> make_opencl_image(const cl::Context& context, const cl::
   return image;
 }
 
+Buffer& ClBuffer::as_image(const Type& pixel) {
+  if (image) return *image;
+  cl::Context context;
+  size_t bytes = 0;
+  check_status(memory.getInfo(CL_MEM_CONTEXT, &context), "clGetMemObjectInfo");
+  check_status(memory.getInfo(CL_MEM_SIZE, &bytes), "clGetMemObjectInfo");
+  cl_image_desc layout{};
+  layout.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  layout.image_width = bytes / pixel.size();
+  layout.buffer = memory();
+  const cl::ImageFormat channels =
+      supported_format(context, layout.image_type, {pixel, {layout.image_width}});
+  const auto limit =
+      device_value<size_t>(context.getInfo<CL_CONTEXT_DEVICES>().at(0)(), CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  if (layout.image_width > limit) {
+    fail_run({}, fmt::format("an image1d_buffer_t on this device has up to {} pixels, not {}", limit,
+                             layout.image_width));
+  }
+  cl_int status = CL_SUCCESS;
+  cl::Memory made(clCreateImage(context(), CL_MEM_READ_WRITE, &channels, &layout, nullptr, &status), false);
+  if (status == CL_INVALID_MEM_OBJECT && whole() != nullptr) {
+    fail_run({},
+             "this driver makes an image1d_buffer_t only of a whole buffer, so not of a region, nor under "
+             "--sanitize");
+  }
+  check_status(status, "clCreateImage");
+  image = std::make_unique<ClBuffer>(std::move(made));
+  return *image;
+}
+
 std::unique_ptr<Sampler> make_opencl_sampler(const cl::Context& context, const SamplerMode& mode) {
   constexpr cl_addressing_mode addressing[] = {CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
                                                CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT};

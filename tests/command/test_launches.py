@@ -168,3 +168,31 @@ def test_a_build_error_on_one_of_the_pipelines_names_says_so(clpipe):
     outcome = clpipe.run_text(f"constants: {{M: 8}}\n{rest}---\nparams: {{N: 8}}\n{rest}", status=2)
     assert "the pipeline replaces 'M' with '8'" in outcome.text
     assert "'N' is a param, which only the host sees" in outcome.text
+
+
+def test_a_buffer_is_the_pixels_of_a_buffer_image(clpipe):
+    pipeline = """
+        requires: [device.images]
+        memory:
+          a: {type: float4, shape: 512, init: i + lane}
+          b: {type: float4, shape: 256}
+        kernels:
+          twice: {source: "kernel void twice(global float4* a) { a[get_global_id(0)] *= 2; }", global: 512}
+          copy:
+            global: 256
+            source: |
+              kernel void copy(read_only image1d_buffer_t from, write_only image1d_buffer_t to) {
+                write_imagef(to, (int)get_global_id(0), read_imagef(from, (int)get_global_id(0)));
+              }
+        steps:
+          - {run: copy, args: [a, b]}
+          - verify: [{buffer: b, equals: i + lane}]
+          - run: twice
+          - {run: copy, args: [a, b]}
+        verify:
+          - {buffer: b, equals: 2 * (i + lane)}
+    """
+    clpipe.run_text(pipeline, "--strict")
+    assert "takes a plain buffer" in clpipe.run_text(pipeline.replace("256}", "256, image: raw}"), status=2).err
+    three_wide = pipeline.replace("float4, shape: 256", "float3, shape: 256")
+    assert "images of float3" in clpipe.run_text(three_wide, status=3).err
