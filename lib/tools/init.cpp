@@ -31,13 +31,19 @@ std::shared_ptr<BuiltProgram> build_with_guesses(ProgramCache& programs, DraftOp
     if (found.attempt([&] { program = programs.get(spec, found).program; })) return program;
     const Diagnostic error = found.sorted().front();
     if (!first_error) first_error = error;
-    const auto guess = guess_define(error.message, spec);
-    if (!guess || draft.guessed.size() == most_guesses || !draft.guessed.insert(guess->first).second) break;
-    draft.source.defines.push_back(*guess);
+    const auto guess = guess_define(error, spec);
+    if (guess && draft.guessed.size() < most_guesses && draft.guessed.insert(guess->first).second) {
+      draft.source.defines.push_back(*guess);
+      continue;
+    }
+    if (!draft.guessed.empty()) {
+      first_error->notes = {fmt::format("with guesses for {}, it stops at {}: {}",
+                                        join({draft.guessed.begin(), draft.guessed.end()}, ", "),
+                                        error.where.brief(), error.message),
+                            "give the types and constants that it needs with -D NAME=TEXT"};
+    }
+    throw Error(Fault::input, *first_error);
   }
-  if (!draft.guessed.empty())
-    first_error->notes.emplace_back("give the types and constants that it needs with -D NAME=TEXT");
-  throw Error(Fault::input, *first_error);
 }
 
 /// A pipeline's paths count from its own folder. Where standard output goes to a file in another folder than

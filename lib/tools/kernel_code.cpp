@@ -166,7 +166,7 @@ std::optional<Type> KernelCode::type_cast_to(std::string_view pointer) const {
 
 Scalar KernelCode::pixel_scalar(std::string_view image) const {
   constexpr std::pair<std::string_view, Scalar> kinds[] = {
-      {"f", Scalar::f32}, {"ui", Scalar::u8}, {"i", Scalar::i32}};
+      {"f", Scalar::f32}, {"h", Scalar::f32}, {"ui", Scalar::u8}, {"i", Scalar::i32}};
   // A helper may know the image by another name.
   for (const std::string& argument : {fmt::format("{},", image), std::string()}) {
     for (const auto& [suffix, scalar] : kinds) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "device/buffer_image.hpp"
 #include "source/c_text.hpp"
 
 namespace clpipe::core {
@@ -41,13 +42,21 @@ class NameParts {
   std::string parts_;
 };
 
+/// `nb1` is the number of bytes along axis 1. A letter may say of which buffer, as in `nbd1`.
+std::optional<size_t> byte_stride_axis(std::string_view name) {
+  const std::string_view last = name.substr(name.rfind('_') + 1);
+  const size_t digits = last.find_first_of("0123456789");
+  const bool is_one = last.starts_with("nb") && digits <= 3 && last.back() >= '0' && last.back() <= '3';
+  return is_one ? std::optional<size_t>(last.back() - '0') : std::nullopt;
+}
+
 enum class IntegerRole : uint8_t { unknown, offset, stride, byte_stride, group_size, extent };
 
 IntegerRole role_by_name(std::string_view name) {
   const NameParts parts(name);
   if (parts.has_text("offs") || parts.has_part("off ofs start begin origin")) return IntegerRole::offset;
-  // `nb1` is the number of bytes along axis 1. A `step` of nothing in particular is one in time.
-  if (parts.has_part("nb") && name.find_first_of("0123") != name.npos) return IntegerRole::byte_stride;
+  if (byte_stride_axis(name)) return IntegerRole::byte_stride;
+  // A `step` of nothing in particular is one in time.
   if (parts.has_text("stride pitch") ||
       (parts.has_part("step") && !parts.has_part("n num time") && name != "step") ||
       (name.size() <= 3 && lower_case(name).starts_with("ld")))
@@ -62,8 +71,7 @@ IntegerRole role_by_name(std::string_view name) {
 /// The axis that a stride moves along, counted from the fastest.
 size_t stride_axis(std::string_view name) {
   const NameParts parts(name);
-  if (const size_t digit = name.find_last_of("0123"); parts.has_part("nb") && digit != name.npos)
-    return name[digit] - '0';
+  if (const auto axis = byte_stride_axis(name)) return *axis;
   return parts.has_part("x") ? 0 : parts.has_part("z") || parts.has_text("batch slice plane") ? 2 : 1;
 }
 
@@ -80,7 +88,8 @@ bool points_to_buffer(const Parameter& parameter) {
 
 const Parameter* unfit_parameter(const Signature& signature) {
   const auto found = std::ranges::find_if(signature.parameters, [](const Parameter& parameter) {
-    if (parameter.form == Parameter::Form::image) return parameter.image_rank == 0;
+    if (parameter.form == Parameter::Form::image)
+      return parameter.image_rank == 0 && !is_buffer_image(parameter);
     return parameter.form == Parameter::Form::value && parameter.size == 0;
   });
   return found != signature.parameters.end() ? &*found : nullptr;
@@ -123,7 +132,7 @@ void KernelGuess::guess_launch() {
   uses_groups_ =
       uses_groups_ || code_.mentions("barrier") || std::ranges::any_of(signature_.parameters, is_local);
   has_group_per_row_ =
-      rank > 1 && has_flat_groups && code_.asks_for("get_group_id", 0) && !code_.mentions("get_global_id");
+      rank > 1 && has_flat_groups && code_.asks_for("get_group_id", 0) && !code_.asks_for("get_global_id", 0);
   local_.assign(rank, has_group_per_row_ ? 1 : rank == 3 ? 4 : 16);
   if (has_group_per_row_) local_[0] = 16;
   if (signature_.required_local) local_.assign(required.begin(), required.begin() + rank);
@@ -168,7 +177,10 @@ KernelGuess::Memory KernelGuess::memory(const Parameter& parameter, size_t side)
   constexpr size_t most_spare_bytes = size_t{2} << 20;
   Memory memory{element_type(parameter)};
   if (parameter.form == Parameter::Form::image) {
+    // Every device that has images takes this many pixels in a buffer.
+    constexpr size_t buffer_pixels = 65536;
     memory.shape.assign(parameter.image_rank, {1, 1});
+    if (is_buffer_image(parameter)) memory.shape = {{buffer_pixels}};
     return memory;
   }
   const std::vector<SideMultiple> items = global(side);

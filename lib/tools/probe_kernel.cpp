@@ -61,10 +61,11 @@ class KernelProbe {
   }
 
  private:
-  Storage& image_copy(const ProbeArgument& argument, const ProbeBytes& bytes) {
+  Storage& image_copy(const Parameter& parameter, const ProbeArgument& argument, const ProbeBytes& bytes) {
     if (!device_.info().images) fail_run({}, "the device has no images");
-    Storage& storage = storages_.emplace_back(
-        device_, queues_, StorageSpec{"", argument.type, argument.shape, ImageValues::raw});
+    const auto values = parameter.image_rank != 0 ? std::optional(ImageValues::raw) : std::nullopt;
+    Storage& storage =
+        storages_.emplace_back(device_, queues_, StorageSpec{"", argument.type, argument.shape, values});
     std::ranges::copy(bytes, storage.overwrite(storage.all()));
     return storage;
   }
@@ -81,7 +82,7 @@ class KernelProbe {
 
   ProbeBytes contents(const KernelCall::Memory& memory) {
     const size_t size = memory.bytes.size();
-    if (memory.storage->spec().image) {
+    if (memory.storage->spec().guard == 0) {
       const std::byte* pixels = memory.storage->read(memory.bytes);
       return {pixels, pixels + size};
     }
@@ -114,7 +115,8 @@ class KernelProbe {
         if (!sampler_) sampler_ = device_.make_sampler({});
         call_.set_sampler(k, *sampler_);
       } else {
-        Storage& storage = points_to_buffer(parameter) ? guarded_copy(bytes) : image_copy(argument, bytes);
+        Storage& storage =
+            points_to_buffer(parameter) ? guarded_copy(bytes) : image_copy(parameter, argument, bytes);
         call_.memory().push_back({k, parameter.name, {}, &storage, storage.all(), true});
       }
     }
