@@ -16,6 +16,7 @@ include(cmake/clpipeAddTests.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(runner)
+add_subdirectory(layer)
 
 # The command and all else that `cmake --install` takes, without the tests.
 add_custom_target(clpipe_product)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import time
@@ -115,6 +116,13 @@ class Harness:
 
     def cpp_host(self, mode: str, size: int) -> Sample:
         return self.peer(self.cpp_executable, self.device["index"], HERE, mode, size)
+
+    def captured_host(self, mode: str, size: int) -> Sample:
+        """The C++ host under `clpipe capture`. `inner` is its loop, and the rest covers the replays too."""
+        folder = self.scratch / "captured"
+        shutil.rmtree(folder, ignore_errors=True)
+        host = self.cpp_executable, self.device["index"], HERE, mode, size
+        return self.peer(self.executable, "capture", "-o", folder, "--", *host)
 
     def numpy_host(self, mode: str, *words: object) -> Sample:
         if "pyopencl" not in self.versions:

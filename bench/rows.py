@@ -145,6 +145,13 @@ def reference(bench: Harness) -> Iterator[Figure]:
     yield Figure(f"{4 * n // MEBIBYTE:,} MiB to a reference and back", ours.inner, theirs.inner, "save, load", target=3)
 
 
+def capture(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(100_000, 200)
+    sides = (partial(bench.captured_host, "swap"), n), (partial(bench.cpp_host, "swap"), n)
+    ours, theirs = bench.race(*sides, warm_size=100)
+    yield Figure(f"a launch that is recorded, of {n:,}", ours.inner / n, theirs.inner / n, CPP, target=2)
+
+
 def growth(bench: Harness, side: Side, what: str, large: int) -> Iterator[Figure]:
     """Start-up hides a part of any growth, so the last figure leaves out what size 1 takes."""
     peer = "a tenth of it"
@@ -191,6 +198,7 @@ ROWS: dict[str, Row] = {
     "cases": cases,
     "pytest": pytest_cases,
     "reference": reference,
+    "capture": capture,
     "grow-launches": grow_launches,
     "grow-formula": grow_formula,
     "grow-npy": grow_npy,

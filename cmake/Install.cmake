@@ -11,9 +11,10 @@ set_target_properties(clpipe_shared PROPERTIES OUTPUT_NAME clpipe EXPORT_NAME cl
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 # Dependencies outside the system's folders are still found after installing.
-set_target_properties(clpipe clpipe_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(clpipe clpipe_shared clpipe_layer PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS clpipe clpipe_shared EXPORT clpipe INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS clpipe_layer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clpipe)
 install(DIRECTORY lib/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clpipe)

@@ -1,6 +1,6 @@
 # A folder may include only the folders listed before it.
 set(layers base data formats expr yaml pipeline device memory reference expand source program bind schedule result verify offload
-           execute report opencl backends process suite tools tune api)
+           execute report opencl backends process suite tools tune api capture)
 
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)
@@ -27,6 +27,11 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH bin_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
 set_source_files_properties(process/worker_program.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CLPIPE_BIN_FROM_LIB=\"${bin_from_lib}\";CLPIPE_BUILT_PROGRAM=\"$<TARGET_FILE:clpipe>\"")
+
+# Where `clpipe capture` looks for its layer, and for an OpenCL loader that takes layers.
+file(RELATIVE_PATH lib_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_source_files_properties(capture/recorded_run.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "CLPIPE_LIB_FROM_BIN=\"${lib_from_bin}\";CLPIPE_LOADER=\"${OpenCL_LIBRARY}.1\"")
 
 # What the executable and the tests need to reach inside the library.
 add_library(clpipe_internals INTERFACE)

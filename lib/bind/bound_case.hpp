@@ -57,6 +57,7 @@ struct LaunchStep {
   std::optional<Formula> flops;
   std::optional<Formula> bytes;
   std::vector<Argument> arguments;
+  bool allows_overlap = false;
 };
 
 struct SwapStep {

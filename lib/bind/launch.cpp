@@ -13,6 +13,7 @@ LaunchStep bind_sizes(const ArgumentRequest& request) {
   const LaunchSpec& usual = kernel.decl->launch;
   const LaunchSpec& sized = own.global.empty() && own.groups.empty() ? usual : own;
   LaunchStep launch{kernel.decl->name.text, kernel.program, kernel.signature};
+  launch.allows_overlap = kernel.decl->allows_overlap;
   launch.in_groups = !sized.groups.empty();
   const std::vector<Expression>& global = launch.in_groups ? sized.groups : sized.global;
   if (global.empty()) {

@@ -74,9 +74,11 @@ void check_overlap(const Parameter& first, Range first_bytes, const Parameter& s
                        : first.is_restrict || second.is_restrict ? "one is declared restrict"
                                                                  : nullptr;
   if (reason == nullptr) return;
-  fail_input(where, fmt::format("parameters '{}' and '{}' overlap in '{}' and one is written, which OpenCL "
-                                "leaves undefined since {}",
-                                first.name, second.name, name, reason));
+  fail_input(where,
+             fmt::format("parameters '{}' and '{}' overlap in '{}' and one is written, which OpenCL "
+                         "leaves undefined since {}",
+                         first.name, second.name, name, reason),
+             {"to launch it all the same, give the kernel 'overlap: allow'"});
 }
 
 }  // namespace clpipe::core

@@ -67,7 +67,7 @@ bool Launcher::prepare() {
   call_.check_limits();
   for (size_t k = 0; k < sources_.size(); ++k) locate(sources_[k], call_.memory()[k]);
   // Two names never share a storage, so a swap cannot make an overlap.
-  if (is_first_ || !has_fixed_regions_) call_.check_overlaps();
+  if ((is_first_ || !has_fixed_regions_) && !step_.allows_overlap) call_.check_overlaps();
   is_first_ = false;
   return true;
 }

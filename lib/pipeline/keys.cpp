@@ -88,7 +88,9 @@ KeyList kernel_keys() {
          } +
          launch_keys() +
          KeyList{{"access", "{=read|=write|=read_write}",
-                  "What the kernel does with a parameter, where its signature does not say."}} +
+                  "What the kernel does with a parameter, where its signature does not say."},
+                 {"overlap", "=refuse|=allow",
+                  "Whether arguments may overlap where OpenCL leaves that undefined."}} +
          substitution_keys();
 }
 

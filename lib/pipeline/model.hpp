@@ -174,6 +174,8 @@ struct KernelDecl {
   Substitutions substitutions;
   LaunchSpec launch;
   std::vector<AccessSpec> access;
+  /// Its arguments may overlap, even where OpenCL leaves the result undefined.
+  bool allows_overlap = false;
   bool broken = false;
 };
 

@@ -134,6 +134,7 @@ void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
   map.with("include_dirs",
            [&](const YamlNode& value) { kernel.include_dirs = paths(value, "'include_dirs'"); });
   map.with("access", [&](const YamlNode& value) { read_access(reader, value, kernel); });
+  kernel.allows_overlap = map.choice<bool>("overlap").value_or(false);
   kernel.substitutions = read_substitutions(reader, node);
   kernel.launch = read_launch(reader, map);
 }
