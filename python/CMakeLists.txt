@@ -30,4 +30,6 @@ if(SKBUILD)
   install(TARGETS clpipe_shared LIBRARY DESTINATION clpipe/${CMAKE_INSTALL_LIBDIR} COMPONENT python NAMELINK_SKIP)
   install(TARGETS clpipe DESTINATION clpipe/${CMAKE_INSTALL_BINDIR} COMPONENT python)
   install(TARGETS clpipe DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT python)
+  # The command looks for its capture layer relative to itself.
+  install(TARGETS clpipe_layer DESTINATION "${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_LIBDIR}/clpipe" COMPONENT python)
 endif()

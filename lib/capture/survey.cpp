@@ -61,8 +61,9 @@ const Parameter* find_misfit(const RecordedLaunch& launch, const Signature& sign
   return nullptr;
 }
 
-void add_to_series(ValueSeries& series, std::string value, const std::optional<Type>& type) {
-  const bool is_one_real = type && type->is_scalar() && is_real(type->scalar());
+/// `type` is null unless the value starts with a number.
+void add_to_series(ValueSeries& series, std::string value, const Type* type) {
+  const bool is_one_real = type != nullptr && type->is_scalar() && is_real(type->scalar());
   if (series.first.empty()) {
     series.first = series.latest = value;
     constexpr double millionths = 1e6;
@@ -85,7 +86,7 @@ void add_to_series(ValueSeries& series, std::string value, const std::optional<T
   if (series.distinct.size() <= ValueSeries::few) series.distinct.insert(value);
   std::optional<int64_t> count;
   if (!series.scales.empty()) count = series.scales.back().count_for(value.data());
-  if (type && type->is_scalar() && !is_one_real)
+  if (type != nullptr && type->is_scalar() && !is_one_real)
     count = load_value(type->scalar(), reinterpret_cast<const std::byte*>(value.data())).as_long() %
             (int64_t{1} << 60);
   const int64_t step = count.value_or(0) - std::exchange(series.count, count).value_or(0);
@@ -249,22 +250,23 @@ class Surveyor {
       for (const Parameter& parameter : parameters)
         kernel->types.push_back(type_of(*kernel->program, parameter));
     }
+    const Type size_type(Scalar::i64);
     auto series = kernel->series.begin();
     for (const auto& size : launch.sizes)
-      add_to_series(*series++, pack(size) + pack(launch.rank), Scalar::i64);
+      add_to_series(*series++, pack(size) + pack(launch.rank), &size_type);
     for (size_t k = 0; k < parameters.size(); ++k, ++series) {
       const RecordedArgument& argument = launch.arguments[k];
       if (parameters[k].form == Parameter::Form::value) {
-        add_to_series(*series, argument.bytes, kernel->types[k]);
+        add_to_series(*series, argument.bytes, &*kernel->types[k]);
       } else if (const auto* memory = memory_of(argument, parameters[k])) {
-        add_to_series(*series, pack(std::array{memory->memory, memory->offset, memory->size}), {});
+        add_to_series(*series, pack(std::array{memory->memory, memory->offset, memory->size}), nullptr);
         meet(*memory, parameters[k], kernel->types[k]);
         kernel->overlaps = kernel->overlaps || has_overlap(launch, parameters, k);
       } else {
         const auto* mode = std::get_if<SamplerMode>(&argument.meaning);
         const auto* size = std::get_if<RecordedArgument::Size>(&argument.meaning);
         add_to_series(
-            *series, mode != nullptr ? pack(*mode) : pack(size != nullptr ? size->bytes : sizeof(void*)), {});
+            *series, mode != nullptr ? pack(*mode) : pack(size != nullptr ? size->bytes : sizeof(void*)), nullptr);
       }
     }
   }

@@ -52,6 +52,8 @@ def run_ctest(clpipe, *options, status=0):
 def check_tree(clpipe, top):
     clpipe.executable = str(top / "bin" / "clpipe")
     assert clpipe.run(top / "share/clpipe/examples/pipelines/two_streams.yaml").cases[0]["status"] == "passed"
+    layers = clpipe("capture", "-o", "got", "--", "sh", "-c", 'echo "$OPENCL_LAYERS"', status=4).out
+    assert Path(layers.strip()).is_relative_to(top)
     assert (top / "share/clpipe/clpipe.schema.json").read_text() == clpipe("schema").out
     assert (top / "share/bash-completion/completions/clpipe").read_text() == clpipe("completion", "bash").out
     assert "MIT License" in (top / "share/doc/clpipe/copyright").read_text()
