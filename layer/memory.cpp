@@ -112,8 +112,10 @@ cl_int fetch_box(const TrackedMemory& memory, const MemoryBox& box, cl_command_q
 
 TrackedMemory::TrackedMemory(cl_mem its_handle, std::shared_ptr<TrackedMemory> its_parent)
     : handle(its_handle),
+      context(memory_fact<cl_context>(handle, CL_MEM_CONTEXT)),
       parent(std::move(its_parent)),
       flags(memory_fact<cl_mem_flags>(handle, CL_MEM_FLAGS)) {
+  opencl.clRetainContext(context);
   const auto kind = memory_fact<cl_mem_object_type>(handle, CL_MEM_TYPE);
   const bool is_buffer = kind == CL_MEM_OBJECT_BUFFER || kind == CL_MEM_OBJECT_PIPE;
   layout.size = memory_fact<size_t>(handle, CL_MEM_SIZE);
@@ -131,6 +133,7 @@ TrackedMemory::TrackedMemory(cl_mem its_handle, std::shared_ptr<TrackedMemory> i
 
 TrackedMemory::~TrackedMemory() {
   if (references == 0) opencl.clReleaseMemObject(handle);
+  opencl.clReleaseContext(context);
 }
 
 MemoryBox TrackedMemory::whole() const {
@@ -166,7 +169,6 @@ bool TrackedMemory::holds(const MemoryBox& box) const {
 }
 
 cl_int TrackedMemory::read(const MemoryBox& box, cl_command_queue queue, std::string& bytes) const {
-  auto* const context = memory_fact<cl_context>(handle, CL_MEM_CONTEXT);
   cl_command_queue used =
       queue != nullptr ? queue : opencl.clCreateCommandQueue(context, first_device(context), 0, nullptr);
   cl_int status = CL_SUCCESS;

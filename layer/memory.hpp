@@ -31,6 +31,8 @@ struct TrackedMemory {
   BytesHash hash_host_memory() const;
 
   cl_mem handle;
+  /// It is retained too, since some drivers refuse a context that the program has released.
+  cl_context context;
   /// The root, for a sub-buffer or an image that lies in a buffer; `offset` is its place there.
   std::shared_ptr<TrackedMemory> parent;
   size_t offset = 0;
