@@ -65,12 +65,12 @@ struct DraftedKernel {
     return fmt::format("\"randint(0, {})\"", size_of(type.scalar()) == 1 ? "16" : side_name);
   }
 
-  /// A struct that is passed by value holds what parameters of its fields' names would.
-  std::string struct_data(const Type& type, bool is_value) const {
+  /// A struct of settings holds what parameters of its fields' names would.
+  std::string struct_data(const Type& type, bool is_settings) const {
     std::vector<std::string> entries;
     for (const Field& field : type.fields()) {
       const Scalar scalar = field.type.scalar();
-      const bool is_fixed = is_value || (!is_real(scalar) && guess.integer(field.name, scalar));
+      const bool is_fixed = is_settings || (!is_real(scalar) && guess.integer(field.name, scalar));
       entries.push_back(
           fmt::format("{}: {}", field.name, is_fixed ? value(field.name, scalar) : random_data(field.type)));
     }
@@ -179,7 +179,8 @@ class Draft {
         return fmt::format("{{local_bytes: {}}}", kernel.guess.local_bytes());
       case Parameter::Form::value:
         if (parameter.type) return kernel.value(parameter.name, parameter.type->scalar());
-        return fmt::format("\"{}[0]\"", add_memory(kernel, parameter, {.shape = {{1}}}));
+        return fmt::format("\"{}[0]\"",
+                           add_memory(kernel, parameter, kernel.guess.memory(parameter, kernel.side)));
       case Parameter::Form::image:
       case Parameter::Form::global_pointer:
       case Parameter::Form::constant_pointer: break;
@@ -196,7 +197,7 @@ class Draft {
     const std::string data = !type.is_struct() ? kernel.random_data(type)
                              : type.find_field("opaque") != nullptr
                                  ? "0"
-                                 : kernel.struct_data(type, parameter.form == Parameter::Form::value);
+                                 : kernel.struct_data(type, memory.is_settings);
     const bool is_alone = program_.signatures().size() == 1;
     const std::string name =
         fresh_name(is_alone ? parameter.name : kernel.signature.name + "_" + parameter.name);

@@ -142,6 +142,15 @@ bool KernelCode::keeps_to_own_element(std::string_view pointer, const Names& ext
   });
 }
 
+bool KernelCode::points_to_one_struct(std::string_view pointer) const {
+  const auto is_followed_by = [&](std::string_view text) {
+    return std::ranges::any_of(uses_of(code_, pointer), [&](std::string_view use) {
+      return code_after(code_, use).starts_with(text);
+    });
+  };
+  return is_followed_by("->") && !is_followed_by("[") && !is_followed_by("+") && !is_followed_by("= ");
+}
+
 /// The type in the last `T*)` of `code` that is wider than a byte.
 std::optional<Type> KernelCode::last_cast_in(std::string_view code) const {
   std::optional<Type> last;

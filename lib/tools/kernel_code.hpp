@@ -28,6 +28,8 @@ class KernelCode {
   /// Whether every use of the pointer is a subscript of the item's own place, give or take a number: `a[id]`,
   /// `a[id + 1]`, or `a[y * w + x]` with `w` among `extents`.
   bool keeps_to_own_element(std::string_view pointer, const Names& extents) const;
+  /// Whether the pointer is used as `p->field`, and never subscripted or moved.
+  bool points_to_one_struct(std::string_view pointer) const;
   /// The type that a pointer to bytes or to `void` is cast to.
   std::optional<Type> type_cast_to(std::string_view pointer) const;
   /// The scalar that the kernel reads from an image or writes to it.

@@ -175,6 +175,10 @@ std::optional<Type> KernelGuess::element_type(const Parameter& parameter) const 
 KernelGuess::Memory KernelGuess::memory(const Parameter& parameter, size_t side) const {
   constexpr size_t constant_bytes = size_t{16} << 10;
   constexpr size_t most_spare_bytes = size_t{2} << 20;
+  const bool is_one_struct =
+      !parameter.type && parameter.size > 1 && code_.points_to_one_struct(parameter.name);
+  if (parameter.form == Parameter::Form::value || is_one_struct)
+    return {.type = parameter.type, .shape = {{1}}, .is_settings = true};
   Memory memory{element_type(parameter)};
   if (parameter.form == Parameter::Form::image) {
     // Every device that has images takes this many pixels in a buffer.

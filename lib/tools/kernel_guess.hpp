@@ -24,7 +24,7 @@ struct SideMultiple {
 /// them down, and `probe` runs them.
 class KernelGuess {
  public:
-  /// What a pointer or an image is given.
+  /// What a pointer or an image is given, or the one element of a parameter that is passed by value.
   struct Memory {
     /// Empty for a struct.
     std::optional<Type> type;
@@ -32,6 +32,8 @@ class KernelGuess {
     std::vector<SideMultiple> shape;
     /// More room would only hide an overrun, since each item keeps to its own element.
     bool is_exact = false;
+    /// It holds settings, which are guessed as parameters are, and not data.
+    bool is_settings = false;
   };
 
   /// Both must outlive the guess.

@@ -23,6 +23,8 @@ uint64_t largest_value(Scalar scalar) {
 /// An argument whose bytes are still to be made.
 struct ArgumentPlan {
   ProbeArgument argument;
+  /// It is a value, or a struct that stands for some.
+  bool is_settings = false;
   /// For each scalar of the type, the integer that it holds in every element, if it has one.
   std::vector<std::optional<uint64_t>> integers;
 };
@@ -56,9 +58,10 @@ class PayloadMaker {
       const Type type = parameter.type.value_or(parameter.size == 0                 ? Scalar::u32
                                                 : element_size % sizeof(float) == 0 ? Scalar::f32
                                                                                     : Scalar::u8);
-      ArgumentPlan plan{{type, element_size, {size_}}};
+      const bool is_value = parameter.form == Parameter::Form::value;
+      ArgumentPlan plan{{type, element_size, {is_value ? 1 : size_}}, is_value};
       if (parameter.form == Parameter::Form::local_pointer) plan.argument.local_bytes = size_ * element_size;
-      if (parameter.form == Parameter::Form::value) plan.integers.assign(type.slots().size(), size_);
+      if (is_value) plan.integers.assign(type.slots().size(), size_);
       add(parameter, std::move(plan));
     }
     return finish(flat_launch());
@@ -75,14 +78,13 @@ class PayloadMaker {
       ArgumentPlan plan = guessed_plan(outline, guess, parameter, is_smallest);
       const Type& type = plan.argument.type;
       for (const Slot& slot : type.slots()) {
-        const bool is_value = parameter.form == Parameter::Form::value;
-        const std::string_view name = type.is_struct() ? words_in(slot.path).front()
-                                      : is_value       ? std::string_view(parameter.name)
-                                                       : "";
+        const std::string_view name = type.is_struct()   ? words_in(slot.path).front()
+                                      : plan.is_settings ? std::string_view(parameter.name)
+                                                         : "";
         const std::optional<SideMultiple> known = guess.integer(name, slot.scalar);
-        plan.integers.push_back(known      ? known->at(side_)
-                                : is_value ? std::optional<uint64_t>(1)
-                                           : std::nullopt);
+        plan.integers.push_back(known              ? known->at(side_)
+                                : plan.is_settings ? std::optional<uint64_t>(1)
+                                                   : std::nullopt);
       }
       add(parameter, std::move(plan));
     }
@@ -95,9 +97,7 @@ class PayloadMaker {
     constexpr size_t most_room = size_t{1} << 20;
     if (parameter.form == Parameter::Form::sampler) return {};
     if (parameter.form == Parameter::Form::local_pointer) return {{.local_bytes = guess.local_bytes()}};
-    const KernelGuess::Memory memory = parameter.form == Parameter::Form::value
-                                           ? KernelGuess::Memory{parameter.type}
-                                           : guess.memory(parameter, side_);
+    const KernelGuess::Memory memory = guess.memory(parameter, side_);
     ProbeArgument argument{.element_size = memory.type ? memory.type->size() : parameter.size};
     const std::optional<Type> type = memory.type ? memory.type : outline.declared_struct(program_, parameter);
     // Small integers do no harm in a field of any type.
@@ -108,7 +108,7 @@ class PayloadMaker {
     } else if (is_smallest && parameter.form == Parameter::Form::global_pointer && !memory.is_exact) {
       argument.shape = {std::max(argument.shape.count(), most_room / argument.element_size)};
     }
-    return {argument};
+    return {argument, memory.is_settings};
   }
 
   void add(const Parameter& parameter, ArgumentPlan plan) {
@@ -136,9 +136,7 @@ class PayloadMaker {
     for (size_t k = 0; k < plans_.size(); ++k) {
       const Parameter::Form form = signature_.parameters[k].form;
       if (form != Parameter::Form::local_pointer && form != Parameter::Form::sampler) {
-        const bool is_value = form == Parameter::Form::value;
-        plans_[k].argument.bytes = {bytes_of(plans_[k], is_value, nullptr),
-                                    bytes_of(plans_[k], is_value, &random)};
+        plans_[k].argument.bytes = {bytes_of(plans_[k], nullptr), bytes_of(plans_[k], &random)};
       }
       payloads.arguments.push_back(std::move(plans_[k].argument));
     }
@@ -146,19 +144,20 @@ class PayloadMaker {
   }
 
   /// With no `random`, memory counts up.
-  std::vector<std::byte> bytes_of(const ArgumentPlan& plan, bool is_value, std::mt19937_64* random) const {
+  std::vector<std::byte> bytes_of(const ArgumentPlan& plan, std::mt19937_64* random) const {
     const ProbeArgument& argument = plan.argument;
     const std::vector<Slot>& slots = argument.type.slots();
     const size_t step = argument.type.size();
-    std::vector<std::byte> bytes(argument.element_size * (is_value ? 1 : argument.shape.count()));
+    std::vector<std::byte> bytes(argument.element_size * argument.shape.count());
     for (size_t at = 0, index = 0; at < bytes.size(); at += step) {
       for (size_t k = 0; k < slots.size(); ++k, ++index) {
         const Scalar scalar = slots[k].scalar;
         const bool is_fixed = !is_real(scalar) && k < plan.integers.size() && plan.integers[k];
         const Number number =
-            is_fixed   ? Number::of_ulong(std::min(*plan.integers[k], largest_value(scalar)))
-            : is_value ? Number::of_real(random != nullptr ? 0.75 : 2.5)
-                       : made_up_element(scalar, counts_below_side_ ? index % side_ : index, side_, random);
+            is_fixed ? Number::of_ulong(std::min(*plan.integers[k], largest_value(scalar)))
+            : plan.is_settings
+                ? Number::of_real(random != nullptr ? 0.75 : 2.5)
+                : made_up_element(scalar, counts_below_side_ ? index % side_ : index, side_, random);
         std::ignore = store_value(number, scalar, &bytes[at + slots[k].offset]);
       }
     }

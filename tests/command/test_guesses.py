@@ -21,8 +21,8 @@ PRODUCTION = """
         *(global float*)((global char*)dst + dstOffset + row + k * nb0) =
             1 + *(global float*)(src + offset0 + row + k * nb0);
     }
-    kernel void look_up(read_only image1d_buffer_t table, global float4* out) {
-      out[get_global_id(0)] = read_imagef(table, (int)get_global_id(0));
+    kernel void look_up(read_only image1d_buffer_t table, global float4* out, constant Settings* how) {
+      out[get_global_id(0)] = how->gain * read_imagef(table, (int)get_global_id(0));
     }
     kernel void interior(global const float* a, global float* b, int across, int lda, int radius) {
       const int x = get_global_id(0), y = ROW;
@@ -46,6 +46,7 @@ def test_a_draft_knows_extents_offsets_and_strides(clpipe):
     assert draft["kernels"]["expose"]["global"] == ["side", "side"]
     assert [draft["memory"][expose[name]]["type"] for name in ("in", "out")] == ["uchar4", "float4"]
     assert draft["memory"]["expose_settings"]["init"] == {"fields": {"gain": 0.5, "matrix": 0.5, "width": "side"}}
+    assert draft["memory"]["look_up_how"]["shape"] == 1
     assert list(add_rows.values()) == [
         *[{"reinterpret": "add_rows_src"}, 0, "add_rows_dst", 0],
         *["edge", 4, "4 * edge", "4 * edge * edge"],
