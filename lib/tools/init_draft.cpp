@@ -244,7 +244,7 @@ class Draft {
               "checked.\n# verify:\n";
     for (const auto& [name, type] : outputs_) {
       text += options_.golden ? golden_check(name, type)
-                              : fmt::format("#   - {{buffer: {}, equals: FORMULA}}\n", name);
+                              : fmt::format("#   - {{buffer: {}, equals: \"FORMULA\"}}\n", name);
     }
     return text;
   }
