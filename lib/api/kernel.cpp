@@ -22,7 +22,8 @@ namespace {
 
 using Form = core::Parameter::Form;
 
-core::LaunchSize size_of_launch(const Launch& launch, const core::Signature& signature) {
+core::LaunchSize size_of_launch(const Launch& launch, const core::Signature& signature,
+                                bool allows_partial_groups) {
   core::LaunchSize size{.rank = launch.global.size()};
   if (size.rank < 1 || size.rank > 3 || (!launch.local.empty() && launch.local.size() != size.rank)) {
     core::fail_input({}, "a launch has one to three global sizes, and as many local sizes or none");
@@ -33,7 +34,7 @@ core::LaunchSize size_of_launch(const Launch& launch, const core::Signature& sig
   if (launch.local.empty() && !signature.required_local) return size;
   core::apply_required_local(size, signature, {});
   for (size_t axis = 0; axis < size.global.size(); ++axis)
-    core::check_whole_groups(size.global[axis], size.local[axis], {});
+    core::check_whole_groups(size.global[axis], size.local[axis], allows_partial_groups, {});
   return size;
 }
 
@@ -157,7 +158,9 @@ Kernel Kernel::from_text(const Device& device, std::string source, std::string_v
 void Kernel::call(const Launch& launch, std::span<const Argument> arguments) {
   detail::guarded([&] {
     try {
-      const core::LaunchSize size = size_of_launch(launch, *state_->signature);
+      const core::LaunchSize size = size_of_launch(
+          launch, *state_->signature,
+          core::allows_partial_groups(state_->program->source(), &state_->device->device->info()));
       state_->call->set_size(size);
       state_->set_arguments(arguments);
       state_->call->check_limits();

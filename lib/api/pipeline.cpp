@@ -86,6 +86,7 @@ struct Pipeline::State final : core::StepObserver {
     state.runtime.programs().expect_edits();
     state.runtime.references().expect_edits();
     instance = std::make_unique<core::Instance>(std::move(chosen), state.runtime, core::RunOptions(), *this);
+    if (instance->can_go_on()) std::ranges::for_each(inputs, [&](const auto& input) { id_of(input.first); });
     instance->initialise();
   }
 
@@ -105,21 +106,28 @@ struct Pipeline::State final : core::StepObserver {
     return result;
   }
 
-  size_t buffer_named(std::string_view name) const {
+  /// Which members a family has is known only once a case has started.
+  void require_memory(std::string_view name) const {
     std::vector<std::string> names;
     for (const core::MemoryDecl& decl : pipeline->memory) {
-      if (decl.name.text == name) return names.size();
-      names.push_back(decl.name.text);
+      if (decl.family ? name.starts_with(decl.name.text + "[") : decl.name.text == name) return;
+      names.push_back(decl.name.text + (decl.family ? "[0]" : ""));
     }
     core::fail_input({},
                      fmt::format("the pipeline has no memory '{}'{}", name, core::suggestion(name, names)));
   }
 
   core::Storage& storage_named(std::string_view name) const {
-    const size_t id = buffer_named(name);
+    require_memory(name);
     if (!instance || instance->workspace() == nullptr)
       core::fail_input({}, fmt::format("'{}' can be read only after a run", name));
-    return instance->workspace()->storage({id});
+    return instance->workspace()->storage({id_of(name)});
+  }
+
+  size_t id_of(std::string_view name) const {
+    const std::optional<size_t> id = instance->declarations().memory().id_of(name);
+    if (!id) core::fail_input({}, fmt::format("the pipeline has no memory '{}'", name));
+    return *id;
   }
 
   core::Diagnostics warnings;
@@ -175,7 +183,7 @@ Pipeline& Pipeline::set_number(std::string_view name, detail::ScalarType type, c
 
 Pipeline& Pipeline::input_bytes(std::string_view name, detail::ScalarType type,
                                 std::span<const std::byte> bytes) {
-  detail::guarded([&] { state_->buffer_named(name); });
+  detail::guarded([&] { state_->require_memory(name); });
   state_->instance.reset();
   auto values = std::make_shared<const core::SuppliedValues>(
       core::SuppliedValues{std::string(name), detail::scalar_of(type), {bytes.begin(), bytes.end()}});
@@ -186,7 +194,7 @@ Pipeline& Pipeline::input_bytes(std::string_view name, detail::ScalarType type,
 }
 
 Pipeline& Pipeline::input_npy(std::string_view name, std::string npy) {
-  detail::guarded([&] { state_->buffer_named(name); });
+  detail::guarded([&] { state_->require_memory(name); });
   state_->instance.reset();
   const auto kept = std::make_shared<const std::string>(std::move(npy));
   const core::NpyBytes bytes{{kept, reinterpret_cast<const std::byte*>(kept->data())}, kept->size()};

@@ -6,6 +6,7 @@
 #include "api/errors.hpp"
 #include "api/suite_state.hpp"
 #include "result/verdict.hpp"
+#include "suite/case_groups.hpp"
 #include "suite/empty_launches.hpp"
 #include "suite/listed_cases.hpp"
 #include "suite/mutation.hpp"
@@ -96,17 +97,34 @@ Run Session::run(const Case& listed) {
   return detail::guarded([&] {
     const core::Stopwatch stopwatch;
     core::RunLog log(listing.space, state_->observer);
-    if (listed.index() == listing.audited)
-      log.set_audit([&](size_t position) { listing.audit.see(listing.audited++, log.result(position)); });
-    log.expect(1);
-    log.add(listing.list.cases[listed.index()]);
+    // The case of a group needs its members' results, so they run before it.
+    const core::CaseRef own = listing.list.cases[listed.index()];
+    std::vector<core::CaseRef> refs;
+    if (own.is_group) {
+      for (const core::SweepPoint point : own.group->members) refs.push_back({own.series, point, own.group});
+    }
+    refs.push_back(own);
+    core::TimeLimit limit(state_->options.timeout, state_->cancelled);
+    core::GroupJudge groups(listing.space, limit);
+    log.set_audit([&](size_t position) {
+      if (position + 1 == refs.size() && listed.index() == listing.audited)
+        listing.audit.see(listing.audited++, log.result(position));
+      groups.see(refs[position], log.result(position));
+    });
+    log.expect(refs.size());
+    for (const core::CaseRef ref : refs) log.add(ref);
     core::ListedCases cases(log);
     core::run_jobs(cases, state_->pool, log);
     if (state_->options.mutate && !log.is_broken_off()) {
       core::Mutation mutation(log);
       core::run_jobs(mutation, state_->pool, log);
     }
-    return conclude(log.finish(false), stopwatch);
+    std::shared_ptr<detail::RunState> state = log.finish(false);
+    if (own.is_group) {
+      state = std::make_shared<detail::RunState>(
+          detail::RunState{{.cases = {state->result.cases.back()}, .errors = state->result.errors}});
+    }
+    return conclude(std::move(state), stopwatch);
   });
 }
 

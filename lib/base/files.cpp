@@ -126,11 +126,11 @@ std::string read_file(const fs::path& path, uint64_t limit, const Location& name
   return bytes;
 }
 
-AtomicFile::AtomicFile(fs::path target) : target_(std::move(target)) {
+AtomicFile::AtomicFile(fs::path target, bool in_place) : target_(std::move(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   const int stream = exists ? standard_stream_on(existing) : -1;
-  if (stream >= 0 || (exists && !S_ISREG(existing.st_mode))) {
+  if (in_place || stream >= 0 || (exists && !S_ISREG(existing.st_mode))) {
     descriptor_ = stream >= 0 ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
                               : open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) cannot_write(target_, last_error());

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/source.hpp"
 
@@ -27,7 +28,8 @@ std::string read_file(const std::filesystem::path& path, uint64_t limit, const L
 /// written in place. Failures are run errors that name the target.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path target);
+  /// With `in_place`, it adds to the end of a file that exists, and there is nothing to commit.
+  explicit AtomicFile(std::filesystem::path target, bool in_place = false);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
@@ -40,6 +42,8 @@ class AtomicFile {
   void commit();
   /// Closes the file and returns its hidden name. The caller then commits or removes it.
   std::filesystem::path stage();
+  /// The same, but the file stays open, so that it can grow under its final name.
+  std::filesystem::path stage_open() { return std::exchange(hidden_, {}); }
   static void commit_staged(const std::filesystem::path& staged, const std::filesystem::path& target);
 
   static void discard_staged(const std::filesystem::path& staged);

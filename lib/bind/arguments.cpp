@@ -10,7 +10,7 @@
 
 #include "base/text.hpp"
 #include "bind/launch_rules.hpp"
-#include "device/buffer_image.hpp"
+#include "bind/struct_argument.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -28,7 +28,11 @@ std::string type_text(const Parameter& parameter) {
 class ArgumentBinder {
  public:
   ArgumentBinder(const ArgumentRequest& request, const Parameter& parameter, const ArgumentSpec& spec)
-      : kernel_(request.kernel), scope_(request.scope), parameter_(parameter), spec_(spec) {}
+      : request_(request),
+        kernel_(request.kernel),
+        scope_(request.scope),
+        parameter_(parameter),
+        spec_(spec) {}
 
   Argument bind() {
     Argument argument{&parameter_, spec_.where};
@@ -53,22 +57,27 @@ class ArgumentBinder {
   }
 
   void bind_value(Argument& argument) const {
+    if (const auto* fields = std::get_if<DataSpec>(&spec_.value); fields != nullptr && !parameter_.type) {
+      argument.value = bind_struct(*fields, request_, &parameter_);
+      return;
+    }
     const auto* one = std::get_if<Expression>(&spec_.value);
     const auto* list = std::get_if<std::vector<Expression>>(&spec_.value);
     const Expression* root = one != nullptr ? root_buffer(*one, scope_) : nullptr;
+    const BufferSymbol buffer = root != nullptr ? RegionFormula(*root, scope_).buffer() : BufferSymbol();
     if (root != nullptr && root == one) {
-      refuse(fmt::format("takes a value of type {}, but '{}' is memory", type_text(parameter_), root->text),
-             {fmt::format("for one element of it, write \"{}[0]\"", root->text)});
+      refuse(fmt::format("takes a value of type {}, but '{}' is memory", type_text(parameter_), buffer.name),
+             {fmt::format("for one element of it, write \"{}[0]\"", buffer.name)});
     }
-    const bool is_compound =
-        root != nullptr && !std::get<BufferSymbol>(*scope_.find(root->text, {})).type.is_scalar();
+    const bool is_compound = !buffer.type.is_scalar();
     if (is_compound) {
       argument.value = element(*one);
       return;
     }
     if (!parameter_.type) {
-      refuse(fmt::format("takes a {}: give it one element of struct memory, such as \"config[0]\"",
-                         parameter_.type_name));
+      refuse(fmt::format(
+          "takes a {}: give it {{fields: {{...}}}}, or one element of struct memory, such as \"config[0]\"",
+          parameter_.type_name));
     }
     const Type& type = *parameter_.type;
     if (one == nullptr && (list == nullptr || type.is_scalar()))
@@ -108,8 +117,8 @@ class ArgumentBinder {
     for (const KernelDecl::AccessSpec& declared : kernel_.decl->access) {
       if (declared.parameter.text == parameter_.name) bound.writes = declared.access != Access::read;
     }
-    if (bound.writes && (bound.region.is_initial() || bound.region.is_sorted())) {
-      refuse("may be written, so it cannot take initial(...) or sorted(...)",
+    if (bound.writes && (bound.region.is_initial() || bound.region.is_computed())) {
+      refuse("may be written, so it cannot take initial(...) or a computed array such as sorted(...)",
              {fmt::format("if the kernel only reads it, add 'access: {{{}: read}}'", parameter_.name)});
     }
     return bound;
@@ -137,15 +146,22 @@ class ArgumentBinder {
     argument.value = std::move(bound);
   }
 
+  /// An `image1d_buffer_t` shows a buffer's elements as its pixels.
+  Argument::Memory image_of_buffer() const {
+    Argument::Memory bound = memory(std::get_if<Expression>(&spec_.value), "a buffer, or a region of one");
+    const BufferSymbol& buffer = bound.region.buffer();
+    if (is_image(buffer))
+      refuse(fmt::format("takes a plain buffer, but '{}' is an image", buffer.name),
+             {"take 'image' out of its declaration"});
+    if (const auto reason = unfit_for_image(buffer.type))
+      refuse(fmt::format("cannot take '{}': {}", buffer.name, *reason));
+    return bound;
+  }
+
   Argument::Memory image() const {
+    if (parameter_.image_kind == Parameter::ImageKind::of_buffer) return image_of_buffer();
     Argument::Memory bound = memory(std::get_if<Expression>(&spec_.value), "image memory");
     const BufferSymbol& buffer = bound.region.buffer();
-    if (is_buffer_image(parameter_)) {
-      if (!is_image(buffer)) return bound;
-      refuse(fmt::format("is an image1d_buffer_t, which takes a plain buffer, but '{}' is an image",
-                         buffer.name),
-             {"remove 'image' from its declaration"});
-    }
     if (!is_image(buffer)) {
       refuse(fmt::format("is an image, but '{}' is a plain buffer", buffer.name),
              {"add 'image: raw' or 'image: normalized' to its declaration"});
@@ -153,6 +169,11 @@ class ArgumentBinder {
     if (parameter_.image_rank != buffer.shape.rank) {
       refuse(fmt::format("is an {}, but '{}' has shape {}", parameter_.type_name, buffer.name,
                          buffer.shape.to_string()));
+    }
+    if (const bool layers = kernel_.scope->memory().decl(buffer.id).layers;
+        layers != (parameter_.image_kind == Parameter::ImageKind::layers)) {
+      refuse(fmt::format("is an {}, but '{}' has {}'layers: true'", parameter_.type_name, buffer.name,
+                         layers ? "" : "no "));
     }
     const std::optional<Region>& region = bound.region.constant();
     if (!region || region->count() != buffer.shape.count())
@@ -168,6 +189,7 @@ class ArgumentBinder {
     return {Formula(given->count, scope_), given->in_bytes ? 1 : parameter_.size};
   }
 
+  const ArgumentRequest& request_;
   const KernelEntry& kernel_;
   Scope& scope_;
   const Parameter& parameter_;
@@ -282,6 +304,7 @@ void check_arguments_alone(const ArgumentRequest& request) {
       },
       [&](const ArgumentSpec::Local& local) { static_cast<void>(Formula(local.count, scope)); },
       [&](const ArgumentSpec::Reinterpret& bytes) { static_cast<void>(RegionFormula(bytes.region, scope)); },
+      [&](const DataSpec& fields) { bind_struct(fields, request, nullptr); },
       [](const auto&) {},
   };
   const LaunchSpec& given = request.given;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "bind/checks.hpp"
 #include "bind/launch.hpp"
 #include "bind/preflight.hpp"
 #include "bind/stale_params.hpp"
@@ -21,9 +22,6 @@
 
 namespace clpipe::core {
 namespace {
-
-/// Whether a step will run. One that never does has its names looked up and nothing more.
-enum class Reach : uint8_t { surely, maybe, never };
 
 std::string spelling_of(const Expression& expression) {
   return expression.spelling.empty() ? expression.text : expression.spelling;
@@ -58,7 +56,7 @@ class Binder {
   template <class BindAction>
   void add_step(const std::optional<Expression>& when, const Location& where, std::vector<Step>& steps,
                 BindAction bind_action) {
-    Step step{.id = bound_.step_count++, .where = where};
+    Step step{.id = bound_.step_count++, .serial = next_.serial++, .where = where};
     const Reach outer = reach_;
     if (when) {
       diagnostics_.attempt([&] { step.when.emplace(*when, scope_); });
@@ -101,43 +99,26 @@ class Binder {
   }
 
   void bind_check(const CheckSpec& spec, Step& step) {
-    const size_t index = bound_.checks.size();
-    const auto* equals = std::get_if<CheckSpec::Equals>(&spec.test);
-    std::string name = spelling_of(equals != nullptr ? equals->buffer : std::get<Expression>(spec.test));
+    const size_t index = next_.check++;
+    std::string name =
+        std::visit(Overloaded{[](const CheckSpec::Equals& equals) { return spelling_of(equals.buffer); },
+                              [](const Expression& assertion) { return spelling_of(assertion); },
+                              [](const CheckSpec::Output&) { return std::string("output"); }},
+                   spec.test);
     std::optional<TextFormula> given_name;
     diagnostics_.attempt([&] {
-      if (spec.name && given_name.emplace(*spec.name, scope_).uses().empty()) {
+      if (spec.name && given_name.emplace(*spec.name, scope_).uses().empty() && !variables_.has_pinned()) {
         name = std::exchange(given_name, std::nullopt)->evaluate(declarations_);
       }
     });
     step.label = "check " + name;
-    bound_.checks.push_back({std::move(name), spec.where});
-    if (equals == nullptr) {
-      bound_.checks.back().condition = spelling_of(std::get<Expression>(spec.test));
-      const Formula condition = formula_of(std::get<Expression>(spec.test));
-      step.action = CheckStep{index, condition, given_name};
-      if (reach_ == Reach::never) return;
-      warn_if_compared_with_itself(condition, scope_);
-      warn_if_not_a_condition(std::get<Expression>(spec.test), scope_);
-      return;
-    }
-    const auto bound_of = [&](const std::optional<Expression>& given) {
-      std::optional<Formula> formula;
-      if (given)
-        diagnostics_.attempt([&] { formula = Formula(*given, scope_).used_as(Scalar::f64, scope_); });
-      return formula;
-    };
-    std::array bounds = {bound_of(equals->abs), bound_of(equals->rel), bound_of(equals->ulp),
-                         bound_of(equals->norm)};
-    RegionFormula region(equals->buffer, scope_);
-    Data expected(equals->expected, scope_, region.buffer(), declarations_.seed());
-    bound_.reads_files = bound_.reads_files || expected.reads_files();
-    if (reach_ != Reach::never) warn_if_compared_with_itself(*equals, region.buffer(), scope_);
-    step.action = CheckStep{
-        index,
-        CheckStep::Equals{std::move(region), std::move(expected), std::move(bounds[0]), std::move(bounds[1]),
-                          std::move(bounds[2]), std::move(bounds[3]), equals->nan_equal},
-        given_name};
+    if (index == bound_.checks.size()) bound_.checks.push_back({std::move(name), spec.where});
+
+    CheckStep::Test test = bind_test(spec, scope_, declarations_, reach_);
+    if (const auto* equals = std::get_if<CheckStep::Equals>(&test))
+      bound_.reads_files |= equals->expected.reads_files();
+    bound_.checks_output |= reach_ != Reach::never && std::holds_alternative<CheckStep::Output>(test);
+    step.action = CheckStep{index, std::move(test), given_name};
   }
 
   void bind_action(const RunSpec& run, Step& step) {
@@ -162,29 +143,37 @@ class Binder {
     step.label = "run " + run.kernel.text;
   }
 
-  BufferSymbol buffer_named(const Name& name) {
-    return RegionFormula({.form = Expression::Form::name, .text = name.text, .where = name.where}, scope_)
-        .buffer();
+  BufferSymbol buffer_named(const Expression& name) {
+    const RegionFormula region(name, scope_);
+    if (root_buffer(name, scope_) != &name || region.is_computed())
+      fail_input(name.where, "'swap' exchanges whole buffers, and this is not the name of one");
+    return region.buffer();
   }
 
   void bind_action(const SwapSpec& spec, Step& step) {
     SwapStep swap;
     std::vector<std::string> names;
     const auto describe = [&](const BufferSymbol& buffer) {
-      const std::optional<ImageValues> image = declarations_.memory().decl(buffer.id).image;
-      const char* sort = !image ? "" : image == ImageValues::raw ? " (a raw image)" : " (a normalized image)";
-      return fmt::format("{} of shape {}{}", buffer.type.name(), buffer.shape.to_string(), sort);
+      const MemoryDecl& decl = declarations_.memory().decl(buffer.id);
+      const char* sort = !decl.image                      ? ""
+                         : decl.image == ImageValues::raw ? " (a raw image)"
+                                                          : " (a normalized image)";
+      return fmt::format("{} of shape {}{}{}", buffer.type.name(), buffer.shape.to_string(),
+                         decl.layers ? " in layers" : "", sort);
+    };
+    const auto image_of = [&](const BufferSymbol& buffer) {
+      const MemoryDecl& decl = declarations_.memory().decl(buffer.id);
+      return std::pair(decl.image, decl.layers);
     };
     if (spec.names.size() < 2) fail_input(step.where, "'swap' takes two or more names");
     const BufferSymbol first = buffer_named(spec.names.front());
-    for (const Name& name : spec.names) {
+    for (const Expression& name : spec.names) {
       const BufferSymbol buffer = buffer_named(name);
       if (std::ranges::find(swap.buffers, buffer.id) != swap.buffers.end()) {
-        fail_input(name.where, fmt::format("'{}' is named twice in this swap", name.text));
+        fail_input(name.where, fmt::format("'{}' is named twice in this swap", buffer.name));
       }
       const bool alike =
-          buffer.type == first.type && buffer.shape == first.shape &&
-          declarations_.memory().decl(buffer.id).image == declarations_.memory().decl(first.id).image;
+          buffer.type == first.type && buffer.shape == first.shape && image_of(buffer) == image_of(first);
       if (!alike && reach_ != Reach::never) {
         fail_input(
             name.where,
@@ -192,7 +181,7 @@ class Binder {
                         first.name, describe(first), buffer.name, describe(buffer)));
       }
       swap.buffers.push_back(buffer.id);
-      names.push_back(name.text);
+      names.push_back(buffer.name);
     }
     step.action = std::move(swap);
     step.label = "swap " + join(names, ", ");
@@ -200,8 +189,9 @@ class Binder {
 
   RegionFormula writable(const Expression& expression) {
     RegionFormula region(expression, scope_);
-    if (region.is_initial() || region.is_sorted()) {
-      fail_input(expression.where, "initial(...) and sorted(...) can be read, but not written");
+    if (region.is_initial() || region.is_computed()) {
+      fail_input(expression.where,
+                 "initial(...) and computed arrays such as sorted(...) can be read, but not written");
     }
     return region;
   }
@@ -211,7 +201,9 @@ class Binder {
     diagnostics_.attempt([&] { from.emplace(copy.from, scope_); });
     RegionFormula to = writable(copy.to);
     if (!from) throw Unresolved();
-    step.action = CopyStep{std::move(*from), std::move(to)};
+    const MemoryTable& memory = declarations_.memory();
+    const bool has_image = memory.decl(from->buffer().id).image || memory.decl(to.buffer().id).image;
+    step.action = CopyStep{std::move(*from), std::move(to), copy.as_bytes, has_image};
     step.label = fmt::format("copy {} to {}", spelling_of(copy.from), spelling_of(copy.to));
   }
 
@@ -272,6 +264,17 @@ class Binder {
     step.label = "save " + (names.empty() ? spelling_of(save.region) : join(names, ", "));
   }
 
+  void bind_action(const AppendSpec& spec, Step& step) {
+    AppendStep append{.path = {spec.path, scope_}};
+    if (reach_ != Reach::never) saved_.add(append.path, declarations_);
+    for (const auto& [name, value] : spec.columns) {
+      append.columns.push_back(name.text);
+      diagnostics_.attempt([&, &value = value] { append.values.push_back(formula_of(value)); });
+    }
+    step.action = std::move(append);
+    step.label = "append";
+  }
+
   void bind_action(const PrintSpec& print, Step& step) {
     step.action = PrintStep{TextFormula(print.text, scope_, TextFormula::Use::print)};
     step.label = "print";
@@ -306,15 +309,69 @@ class Binder {
       if (reach_ == Reach::surely && range.uses().empty())
         surely_has_a_pass = range.evaluate(declarations_).count > 0;
     });
-    const Reach outer = std::exchange(reach_, surely_has_a_pass ? reach_ : std::max(reach_, Reach::maybe));
+    Variables::Passes passes;
+    loop.is_unrolled = spec.picks_members;
+    if (loop.is_unrolled && reach_ != Reach::never)
+      diagnostics_.attempt([&] { passes = variables_.known_passes(spec, scope_); });
+
+    const Reach outer = reach_;
+    if (spec.while_true || !(surely_has_a_pass || loop.is_unrolled)) reach_ = std::max(reach_, Reach::maybe);
     diagnostics_.attempt([&] { loop.variable = variables_.enter_loop(spec); });
-    loop.steps = bind_steps(spec.steps);
-    if (spec.until) diagnostics_.attempt([&] { loop.until.emplace(*spec.until, scope_); });
-    if (loop.until && reach_ != Reach::never) warn_if_compared_with_itself(*loop.until, scope_);
+    if (loop.is_unrolled) {
+      bind_passes(spec, passes, loop, step.where);
+    } else {
+      bind_conditions(spec, loop, diagnostics_);
+      loop.steps = bind_steps(spec.steps);
+    }
     variables_.leave_loop(spec);
     reach_ = outer;
     step.action = std::move(loop);
     step.label = "loop";
+  }
+
+  /// Adds the loop's conditions for one pass.
+  void bind_conditions(const LoopSpec& spec, LoopStep& loop, Diagnostics& mistakes) {
+    const auto add = [&](const Expression& condition, std::vector<Formula>& formulas) {
+      mistakes.attempt([&] {
+        const Formula& formula = formulas.emplace_back(condition, scope_);
+        if (reach_ != Reach::never) warn_if_compared_with_itself(formula, scope_);
+      });
+    };
+    if (spec.until) add(*spec.until, loop.until);
+    if (const std::optional<Expression>& going_on = spec.while_true)
+      add({.form = Expression::Form::unary, .text = "not", .operands = {*going_on}, .where = going_on->where},
+          loop.stop);
+  }
+
+  /// Binds the body once for each value of the loop's variable.
+  void bind_passes(const LoopSpec& spec, const Variables::Passes& passes, LoopStep& loop,
+                   const Location& where) {
+    const Counters first = next_;
+    const auto bind_pass = [&](const std::string& label) {
+      next_ = first;
+      bind_conditions(spec, loop, diagnostics_);
+      add_step(std::nullopt, where, loop.steps, [&](Step& pass) {
+        pass.action = GroupStep{bind_steps(spec.steps)};
+        pass.label = label;
+      });
+    };
+    if (passes.values.empty()) {
+      reach_ = Reach::never;
+      bind_pass("");
+    }
+    const bool had_errors = diagnostics_.has_errors();
+    for (const Number value : passes.values) {
+      variables_.pin(value, passes.values.size());
+      bind_pass(fmt::format("{} = {}", spec.variable->text, to_string(value)));
+      if (spec.until) reach_ = std::max(reach_, Reach::maybe);
+      // The other passes would repeat the mistake.
+      if (!had_errors && diagnostics_.has_errors()) return;
+    }
+    if (!passes.next || !spec.while_true) return;
+    // `while` is tested once more, with the next value. If that names no member, the last test is repeated.
+    variables_.pin(*passes.next, 1);
+    Diagnostics ignored;
+    bind_conditions(spec, loop, ignored);
   }
 
   void find_written_buffers() {
@@ -357,7 +414,12 @@ class Binder {
   Variables variables_;
   StepScope scope_;
   KernelTable kernels_;
-  Reach reach_ = Reach::surely;
+  Reach& reach_ = variables_.reach;
+  /// The next Step::serial, and the next place in BoundCase::checks.
+  struct Counters {
+    size_t serial = 0;
+    size_t check = 0;
+  } next_;
   SavedPaths saved_;
   std::map<std::string_view, size_t> record_slots_;
   bool has_unbound_launch_ = false;

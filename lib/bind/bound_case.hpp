@@ -28,6 +28,11 @@ struct Argument {
   struct Element {
     RegionFormula element;
   };
+  /// A struct that is written in place.
+  struct Struct {
+    Type type;
+    Data fields;
+  };
   /// For a pointer or an image.
   struct Memory {
     RegionFormula region;
@@ -41,7 +46,7 @@ struct Argument {
 
   const Parameter* parameter = nullptr;
   Location where;
-  std::variant<Null, Value, Element, Memory, Local, SamplerMode> value;
+  std::variant<Null, Value, Element, Memory, Local, SamplerMode, Struct> value;
 };
 
 struct LaunchStep {
@@ -52,6 +57,7 @@ struct LaunchStep {
   /// `global` counts groups if `in_groups`.
   std::vector<Formula> global;
   bool in_groups = false;
+  bool allows_partial_groups = false;
   std::vector<Formula> local;
   std::vector<Formula> offset;
   std::optional<Formula> flops;
@@ -67,6 +73,8 @@ struct SwapStep {
 struct CopyStep {
   RegionFormula from;
   RegionFormula to;
+  bool as_bytes = false;
+  bool has_image = false;
 };
 
 struct FillStep {
@@ -102,11 +110,25 @@ struct CheckStep {
     std::optional<Formula> ulp;
     std::optional<Formula> norm;
     bool nan_equal = false;
+    bool in_any_order = false;
+    /// In any order, a list need not have as many elements as the region. This is how many it has.
+    std::optional<size_t> listed;
   };
+  /// Two regions that must hold the same elements, in any order.
+  struct SameElements {
+    RegionFormula region;
+    RegionFormula expected;
+    bool nan_equal = false;
+  };
+  struct Output {
+    TextFormula expected;
+    bool in_any_order = false;
+  };
+  using Test = std::variant<Equals, Formula, SameElements, Output>;
 
   /// Its place in BoundCase::checks.
   size_t index = 0;
-  std::variant<Equals, Formula> test;
+  Test test;
   std::optional<TextFormula> name;
 };
 
@@ -121,6 +143,12 @@ struct SaveStep {
   PathFormula path;
   std::optional<FileFormat> format;
   std::vector<Item> arrays;
+};
+
+struct AppendStep {
+  std::vector<std::string> columns;
+  std::vector<Formula> values;
+  PathFormula path;
 };
 
 struct PrintStep {
@@ -144,17 +172,24 @@ struct StreamsStep {
 struct LoopStep {
   std::variant<std::vector<Formula>, RangeFormula> values;
   std::optional<VariableSymbol> variable;
-  std::optional<Formula> until;
+  /// Its variable picks members of families, which differ in shape. So it is compiled for each value: `steps`
+  /// has a group for each pass, and each condition a formula for each time that it is tested.
+  bool is_unrolled = false;
+  /// Each is empty if there is no such condition. `stop` is the opposite of `while`.
+  std::vector<Formula> until;
+  std::vector<Formula> stop;
   std::vector<Step> steps;
 };
 
 struct Step {
   using Action = std::variant<GroupStep, LoopStep, StreamsStep, LaunchStep, SwapStep, CopyStep, FillStep,
-                              SetStep, RecordStep, CheckStep, SaveStep, PrintStep>;
+                              SetStep, RecordStep, CheckStep, SaveStep, PrintStep, AppendStep>;
 
   /// Steps are numbered in file order, so those inside this one have the ids from `id + 1` up to `end_id`.
   size_t id = 0;
   size_t end_id = 0;
+  /// Counts the steps as the file has them: the copies in an unrolled loop share one.
+  size_t serial = 0;
   Action action;
   /// Empty if it always runs. A step that is known never to run is left out.
   std::optional<Formula> when;
@@ -202,6 +237,8 @@ struct BoundCase {
   bool drops_writing_steps = false;
   /// Some `fill` or check takes its data from a file.
   bool reads_files = false;
+  /// Some check looks at what kernels print.
+  bool checks_output = false;
   /// Why the checks are known to fail in this case, if they are.
   std::optional<std::string> xfail;
   /// Likely causes, to be shown if the case fails.

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "base/text.hpp"
+#include "bind/launch_rules.hpp"
 #include "bind/substitution_text.hpp"
 #include "program/language.hpp"
 #include "source/c_text.hpp"
@@ -150,8 +151,11 @@ const KernelEntry& KernelTable::find(const Name& name, bool build) {
     }
     row.entry.scope = row.own_scope ? row.own_scope.get() : &declarations_;
   }
-  if (build && !std::exchange(row.tried, true))
+  if (build && !std::exchange(row.tried, true)) {
     declarations_.diagnostics().attempt([&] { this->build(row); });
+    row.entry.allows_partial_groups =
+        row.source && allows_partial_groups(*row.source, declarations_.device());
+  }
   return row.entry;
 }
 

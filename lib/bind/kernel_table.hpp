@@ -20,6 +20,7 @@ struct KernelEntry {
   /// Null until it is built, and where there is no device or it does not build.
   std::shared_ptr<BuiltProgram> program;
   const Signature* signature = nullptr;
+  bool allows_partial_groups = false;
 };
 
 /// The kernels of one case. Each is built when a step first needs it; those of one source and substitutions

@@ -15,6 +15,7 @@ LaunchStep bind_sizes(const ArgumentRequest& request) {
   LaunchStep launch{kernel.decl->name.text, kernel.program, kernel.signature};
   launch.allows_overlap = kernel.decl->allows_overlap;
   launch.in_groups = !sized.groups.empty();
+  launch.allows_partial_groups = kernel.allows_partial_groups;
   const std::vector<Expression>& global = launch.in_groups ? sized.groups : sized.global;
   if (global.empty()) {
     fail_input(request.step, fmt::format("kernel '{}' has no size", launch.kernel),

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "data/convert.hpp"
 #include "expr/formula.hpp"
+#include "source/gathered.hpp"
 
 namespace clpipe::core {
 
@@ -27,12 +28,23 @@ void apply_required_local(LaunchSize& size, const Signature& signature, const Lo
                                           : counted(size.rank, "dimension")));
 }
 
-void check_whole_groups(size_t global, size_t local, const Location& where) {
+bool allows_partial_groups(const ProgramSource& source, const DeviceInfo* device) {
+  const auto has = [&](std::string_view option) {
+    return source.gathered().options.find(option) != std::string::npos;
+  };
+  const bool is_recent = source.gathered().module || (has("-cl-std=") && !has("-cl-std=CL1"));
+  return is_recent && !has("-cl-uniform-work-group-size") &&
+         (device == nullptr || device->non_uniform_groups);
+}
+
+void check_whole_groups(size_t global, size_t local, bool may_be_partial, const Location& where) {
   if (local == 0) fail_input(where, "a work-group size cannot be 0");
-  if (global % local == 0) return;
+  if (global % local == 0 || may_be_partial) return;
   fail_input(
       where, fmt::format("the global size {} is not a multiple of the local size {}", global, local),
-      {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", global, local)});
+      {fmt::format("write round_up({}, {}), and have the kernel skip the extra work-items", global, local),
+       "a smaller last group needs a device that has non-uniform groups, and 'options: -cl-std=CL2.0' or "
+       "later"});
 }
 
 std::string size_text(const std::array<size_t, 3>& sizes, size_t rank) {
@@ -69,8 +81,9 @@ std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Paramet
 void check_overlap(const Parameter& first, Range first_bytes, const Parameter& second, Range second_bytes,
                    std::string_view name, const Location& where) {
   if (!first_bytes.overlaps(second_bytes)) return;
-  const char* reason = first_bytes != second_bytes               ? "they are different regions"
-                       : first.form == Parameter::Form::image    ? "they are images"
+  const char* reason = first_bytes != second_bytes ? "they are different regions"
+                       : first.form == Parameter::Form::image || second.form == Parameter::Form::image
+                           ? first.form == second.form ? "they are images" : "one is an image"
                        : first.is_restrict || second.is_restrict ? "one is declared restrict"
                                                                  : nullptr;
   if (reason == nullptr) return;

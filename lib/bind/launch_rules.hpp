@@ -16,7 +16,9 @@ namespace clpipe::core {
 
 /// Gives a launch that has no local size the kernel's required one, and refuses any other.
 void apply_required_local(LaunchSize& size, const Signature& signature, const Location& where);
-void check_whole_groups(size_t global, size_t local, const Location& where);
+/// Whether the last work-group may be smaller than the others. With no device, the program alone decides.
+bool allows_partial_groups(const ProgramSource& source, const DeviceInfo* device);
+void check_whole_groups(size_t global, size_t local, bool may_be_partial, const Location& where);
 /// `64`, or `[16, 8]`.
 std::string size_text(const std::array<size_t, 3>& sizes, size_t rank);
 

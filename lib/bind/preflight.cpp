@@ -50,7 +50,7 @@ class Preflight {
 
   void operator()(const CheckStep& check) {
     const auto* equals = std::get_if<CheckStep::Equals>(&check.test);
-    if (equals == nullptr) return;
+    if (equals == nullptr || equals->in_any_order) return;
     try_data(equals->region, equals->expected, Purpose::expected);
     const std::array bounds = {&equals->abs, &equals->rel, &equals->ulp, &equals->norm};
     if (std::ranges::all_of(bounds, [](const auto* bound) { return !*bound || (*bound)->uses().empty(); })) {
@@ -64,6 +64,11 @@ class Preflight {
 
   void operator()(const RecordStep& record) {
     for (const RecordStep::Item& item : record.items) try_formula(item.value);
+  }
+
+  void operator()(const AppendStep& append) {
+    for (const Formula& value : append.values) try_formula(value);
+    if (append.path.uses().empty()) attempt([&] { evaluate_table_path(append, known_); });
   }
 
   void operator()(const SaveStep& save) {

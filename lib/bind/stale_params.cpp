@@ -74,8 +74,8 @@ class StaleParamFinder {
     for_each_name(expression, [&](const Expression& name) {
       if (const auto variable = variables_.find(name.text); variable != variables_.end())
         found.add(variable->second);
-      if (const auto id = declarations_.memory().id_of(name.text); id && bound_.written[*id])
-        found.is_live = true;
+      for (const size_t id : declarations_.memory().ids_of(name.text))
+        found.is_live = found.is_live || bound_.written[id];
       if (written_buffer_behind(name.text)) found.stale.insert(name.text);
     });
     return found;
@@ -95,7 +95,7 @@ class StaleParamFinder {
       if (!running_.contains(check.where.offset)) continue;
       const auto* equals = std::get_if<CheckSpec::Equals>(&check.test);
       if (equals == nullptr) {
-        add_tests(std::get<Expression>(check.test));
+        if (const auto* assertion = std::get_if<Expression>(&check.test)) add_tests(*assertion);
         continue;
       }
       Dependencies test = of(equals->buffer);
@@ -111,9 +111,12 @@ class StaleParamFinder {
       bool steered = is_steered || (step.when && of(*step.when).is_live);
       if (const auto* loop = std::get_if<LoopSpec>(&step.action)) {
         const auto* range = std::get_if<Expression>(&loop->values);
-        steered =
-            steered || (range != nullptr && of(*range).is_live) || (loop->until && of(*loop->until).is_live);
-        if (loop->until) add_tests(*loop->until);
+        steered = steered || (range != nullptr && of(*range).is_live);
+        for (const std::optional<Expression>* condition : {&loop->until, &loop->while_true}) {
+          if (!*condition) continue;
+          steered = steered || of(**condition).is_live;
+          add_tests(**condition);
+        }
       }
       if (const auto* verify = std::get_if<VerifySpec>(&step.action)) visit(verify->checks);
       if (const auto* set = std::get_if<SetSpec>(&step.action)) {

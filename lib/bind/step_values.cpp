@@ -24,6 +24,21 @@ void evaluate_local(const LaunchStep& launch, Context& context, LaunchSize& size
                          (launch.local.empty() ? launch.global : launch.local).front().where());
 }
 
+Region bytes_of_region(const RegionFormula& formula, const Region& region) {
+  if (!region.is_contiguous())
+    fail_input(formula.where(), "a copy of bytes takes contiguous regions, but this one has gaps");
+  const Range bytes = region.span().scaled(formula.buffer().type.size());
+  return Region::flat(bytes.begin, bytes.size());
+}
+
+/// Gives a flat region the shape of another with as many elements.
+void shape_like(Region& flat, const Region& other) {
+  if (flat.shape.squeezed().rank != 1 || !flat.is_contiguous() || flat.count() != other.count()) return;
+  const size_t first = flat.first;
+  flat = Region::whole(other.shape);
+  flat.first = first;
+}
+
 double evaluate_bound(const std::optional<Formula>& formula, Context& context) {
   if (!formula) return 0;
   const Number bound = formula->evaluate(context);
@@ -55,7 +70,7 @@ LaunchSize evaluate_size(const LaunchStep& launch, Context& context) {
         global && checked_add(*global, size.offset[axis]) ? checked_multiply(*items, *global) : std::nullopt;
     if (!global || !items) fail_input(formula.where(), "the number of work-items overflows 64 bits");
     size.global[axis] = *global;
-    check_whole_groups(*global, local, formula.where());
+    check_whole_groups(*global, local, launch.allows_partial_groups, formula.where());
   }
   return size;
 }
@@ -108,21 +123,32 @@ Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, 
 }
 
 std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context) {
-  const Region from = copy.from.evaluate(context);
-  const Region to = copy.to.evaluate(context);
+  Region from = copy.from.evaluate(context);
+  Region to = copy.to.evaluate(context);
   const BufferSymbol& source = copy.from.buffer();
   const BufferSymbol& target = copy.to.buffer();
-  if (source.type != target.type) {
+  if (copy.as_bytes) {
+    from = bytes_of_region(copy.from, from);
+    to = bytes_of_region(copy.to, to);
+    if (from.count() != to.count())
+      fail_input(copy.to.where(), fmt::format("the source has {}, but the target has {}",
+                                              counted(from.count(), "byte"), to.count()));
+  } else if (source.type != target.type) {
     fail_input(copy.to.where(),
                fmt::format("'{}' holds {}, but '{}' holds {}", source.name, source.type.name(), target.name,
                            target.type.name()),
-               {"to convert the values, use 'fill' with a formula"});
+               {"to convert the values, use 'fill' with a formula; to copy the bytes, write copy: "
+                "{reinterpret: ...}"});
+  }
+  if (copy.has_image) {
+    shape_like(from, to);
+    shape_like(to, from);
   }
   if (from.shape.squeezed() != to.shape.squeezed()) {
     fail_input(copy.to.where(), fmt::format("the source has shape {}, but the target has shape {}",
                                             from.shape.to_string(), to.shape.to_string()));
   }
-  if (source.id == target.id && !copy.from.is_initial() && !copy.from.is_sorted() && from.overlaps(to)) {
+  if (source.id == target.id && !copy.from.is_initial() && !copy.from.is_computed() && from.overlaps(to)) {
     fail_input(copy.to.where(), "the source and the target of this copy overlap",
                {"'fill' with a formula may overlap, since it sees the values from before the step"});
   }
@@ -140,6 +166,17 @@ FileFormat format_to_save(const SaveStep& save, const std::filesystem::path& pat
                {"end its name in .npz, or give 'format: npz'"});
   }
   return format;
+}
+
+std::filesystem::path evaluate_table_path(const AppendStep& append, Context& context) {
+  std::filesystem::path path = append.path.evaluate(context);
+  if (const FileFormat format = format_of(path);
+      format == FileFormat::npy || format == FileFormat::png || has_npz_extension(path)) {
+    fail_input(append.path.where(),
+               fmt::format("'append' writes a table, which '{}' would not seem to be", path.string()),
+               {"end its name in .csv, .tsv or .txt"});
+  }
+  return path;
 }
 
 Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context) {

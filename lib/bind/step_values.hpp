@@ -26,11 +26,13 @@ size_t evaluate_local_bytes(const Argument::Local& local, Context& context);
 /// `alignment`.
 Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, size_t alignment);
 
-/// The source and the target.
+/// The source and the target. They count bytes if the copy is one of bytes.
 std::pair<Region, Region> evaluate_copy(const CopyStep& copy, Context& context);
 
 /// The format of the file that a `save` step writes to `path`. It is `npz` exactly if the step names arrays.
 FileFormat format_to_save(const SaveStep& save, const std::filesystem::path& path);
+
+std::filesystem::path evaluate_table_path(const AppendStep& append, Context& context);
 
 Tolerance evaluate_tolerance(const CheckStep::Equals& check, Context& context);
 

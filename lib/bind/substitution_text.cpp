@@ -44,7 +44,9 @@ std::string real_literal(double value, Scalar scalar) {
 }  // namespace
 
 std::optional<ProgramSpec::Substitution> substitution_of(const Substituted& substituted) {
-  ProgramSpec::Substitution macro{.name = substituted.name->text, .where = substituted.name->where};
+  ProgramSpec::Substitution macro{.name = substituted.name->text,
+                                  .where = substituted.name->where,
+                                  .parameters = std::string(substituted.parameters)};
   if (const auto* type = std::get_if<Type>(&substituted.value)) {
     macro.text = type->name();
     if (macro.text == macro.name) return std::nullopt;

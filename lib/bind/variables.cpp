@@ -79,11 +79,21 @@ void Variables::infer_kinds(const std::vector<Site>& sites) {
   }
 }
 
-Kind Variables::kind_at(const Site& site, size_t origin) {
-  for (const LoopSpec* loop : site.loops) Diagnostics().attempt([&] { enter_loop(*loop); });
-  const Kind kind = kind_of_value(site.assignment->value, origin);
-  loops_.clear();
-  names_.resize(set_.size());
+Kind Variables::kind_at(const Site& site, size_t origin, size_t entered) {
+  if (entered == site.loops.size()) return kind_of_value(site.assignment->value, origin);
+  const LoopSpec& loop = *site.loops[entered];
+  std::vector<Number> values;
+  SilentScope scope(*this, declarations_);
+  if (loop.picks_members) Diagnostics().attempt([&] { values = known_passes(loop, scope).values; });
+  const size_t names_before = names_.size();
+  Diagnostics().attempt([&] { enter_loop(loop); });
+  Kind kind = values.empty() ? kind_at(site, origin, entered + 1) : Kind::boolean;
+  for (const Number value : values) {
+    pin(value, values.size());
+    kind = std::max(kind, kind_at(site, origin, entered + 1));
+  }
+  leave_loop(loop);
+  names_.resize(names_before);
   return kind;
 }
 
@@ -100,16 +110,15 @@ Kind Variables::kind_of_value(const Expression& value, size_t origin) {
 }
 
 std::optional<VariableSymbol> Variables::find(std::string_view name) const {
-  for (const auto& [declared, symbol] : loops_) {
-    if (declared == name) return symbol;
-  }
+  if (const auto loop = std::ranges::find(loops_, name, &Loop::name); loop != loops_.end())
+    return loop->variable;
   const auto found = set_.find(name);
   return found == set_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<std::string> Variables::visible_names() const {
   std::vector<std::string> names;
-  for (const auto& [name, symbol] : loops_) names.emplace_back(name);
+  for (const Loop& loop : loops_) names.emplace_back(loop.name);
   for (const auto& [name, symbol] : set_) names.push_back(name);
   return names;
 }
@@ -134,7 +143,7 @@ std::optional<VariableSymbol> Variables::enter_loop(const LoopSpec& loop) {
   }
   const bool is_taken = find(name.text).has_value();
   names_.push_back(name.text);
-  loops_.emplace_back(name.text, symbol);
+  loops_.push_back({name.text, symbol});
   if (const std::string_view role = declarations_.role_of(name.text); !role.empty()) {
     fail_input(name.where,
                fmt::format("'{}' is already declared as {}{}; give the loop variable another name", name.text,
@@ -153,11 +162,66 @@ void Variables::leave_loop(const LoopSpec& loop) {
   if (loop.variable) loops_.pop_back();
 }
 
+Variables::Passes Variables::known_passes(const LoopSpec& loop, Scope& scope) {
+  constexpr uint64_t most_passes = 10'000;
+  const Name& name = *loop.variable;
+  const auto require_known = [&](const Uses& uses, const Location& where) {
+    if (uses.empty()) return;
+    fail_input(where,
+               fmt::format("'{}' picks members of a family, so its values must be known before the steps run",
+                           name.text),
+               {"loop over every member, and leave passes out with 'when'"});
+  };
+  const auto require_room = [&](uint64_t passes) {
+    uint64_t room = most_passes;
+    for (const Loop& outer : loops_) room /= outer.passes;
+    if (passes <= room) return;
+    fail_input(name.where,
+               fmt::format("loops whose variables pick members have at most {} passes in all", most_passes),
+               {"to take turns among buffers of one shape, use 'swap'"});
+  };
+
+  Passes passes;
+  if (const auto* list = std::get_if<std::vector<Expression>>(&loop.values)) {
+    require_room(list->size());
+    for (const Expression& value : *list) {
+      const Formula formula(value, scope);
+      require_known(formula.uses(), value.where);
+      passes.values.push_back(formula.evaluate(declarations_));
+    }
+    return passes;
+  }
+  const RangeFormula formula(std::get<Expression>(loop.values), scope);
+  require_known(formula.uses(), std::get<Expression>(loop.values).where);
+  const IntegerRange range = formula.evaluate(declarations_);
+  require_room(range.count);
+  for (uint64_t k = 0; k < range.count; ++k) passes.values.push_back(Number::of_long(range[k]));
+  passes.next = Number::of_long(range[range.count]);
+  return passes;
+}
+
+void Variables::pin(Number value, size_t passes) {
+  Loop& loop = loops_.back();
+  const Kind kind = loop.variable.kind;
+  loop.pinned = kind == Kind::real ? Number::of_real(value.as_real()) : Number{kind, value.bits};
+  loop.passes = std::max<size_t>(passes, 1);
+}
+
+std::optional<Number> Variables::pinned(std::string_view name) const {
+  const auto loop = std::ranges::find(loops_, name, &Loop::name);
+  return loop != loops_.end() ? loop->pinned : std::nullopt;
+}
+
+bool Variables::has_pinned() const {
+  return std::ranges::any_of(loops_, [](const Loop& loop) { return loop.pinned.has_value(); });
+}
+
 std::optional<Symbol> StepScope::find(std::string_view name, const Location& where) {
   // Only a kernel's own constant can share a variable's name, and there it wins.
   const std::optional<VariableSymbol> variable = variables_.find(name);
-  if (variable && declarations_.role_of(name).empty()) return *variable;
-  return declarations_.find(name, where);
+  if (!variable || !declarations_.role_of(name).empty()) return declarations_.find(name, where);
+  if (const std::optional<Number> value = variables_.pinned(name)) return *value;
+  return *variable;
 }
 
 size_t StepScope::origin_of(std::string_view name) {

@@ -11,6 +11,9 @@
 
 namespace clpipe::core {
 
+/// Whether a step will run. One that never does has its names looked up and nothing more.
+enum class Reach : uint8_t { surely, maybe, never };
+
 /// The `set` variables of a case, and the loop variables around the step that is being bound.
 class Variables {
  public:
@@ -32,6 +35,21 @@ class Variables {
   std::optional<VariableSymbol> enter_loop(const LoopSpec& loop);
   void leave_loop(const LoopSpec& loop);
 
+  /// The values of a loop that picks members, which must be known before the steps run. For a range, the
+  /// value after the last follows them.
+  struct Passes {
+    std::vector<Number> values;
+    std::optional<Number> next;
+  };
+  Passes known_passes(const LoopSpec& loop, Scope& scope);
+  /// Makes the innermost loop's variable a constant, for one of its `passes`.
+  void pin(Number value, size_t passes);
+  std::optional<Number> pinned(std::string_view name) const;
+  bool has_pinned() const;
+
+  /// Of the step that is being bound.
+  Reach reach = Reach::surely;
+
  private:
   /// One assignment of a `set` step, and the loops around it.
   struct Site {
@@ -42,7 +60,8 @@ class Variables {
   void declare(const std::vector<StepSpec>& steps, std::vector<const LoopSpec*>& loops,
                std::vector<Site>& sites);
   void infer_kinds(const std::vector<Site>& sites);
-  Kind kind_at(const Site& site, size_t origin);
+  /// The first `entered` of the site's loops have been entered.
+  Kind kind_at(const Site& site, size_t origin, size_t entered = 0);
   /// Keeps the formula under `origin`, if there is one.
   Kind kind_of_value(const Expression& value, size_t origin = Scope::no_origin);
 
@@ -50,7 +69,13 @@ class Variables {
   std::vector<std::string> names_;
   std::vector<size_t> origins_;
   std::map<std::string, VariableSymbol, std::less<>> set_;
-  std::vector<std::pair<std::string_view, VariableSymbol>> loops_;
+  struct Loop {
+    std::string_view name;
+    VariableSymbol variable;
+    std::optional<Number> pinned;
+    size_t passes = 1;
+  };
+  std::vector<Loop> loops_;
 };
 
 /// Variables, in front of declarations.
@@ -70,6 +95,7 @@ class StepScope : public Scope {
   void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
     declarations_.warn(where, std::move(message), std::move(notes));
   }
+  bool is_unreachable() const override { return variables_.reach == Reach::never; }
   size_t origin_of(std::string_view name) override;
   void use_as_real(size_t origin) override { declarations_.use_as_real(origin); }
 

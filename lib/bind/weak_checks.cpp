@@ -62,7 +62,10 @@ void warn_if_not_a_condition(const Expression& assertion, Scope& scope) {
   // An element of memory may be a flag that a kernel has set.
   if (!parts.empty() || assertion.form == literal || assertion.form == subscript || assertion.form == member)
     return;
-  if (Formula(assertion, scope).kind() != Kind::real) return;
+  // A part that a constant rules out need not compile alone, since it may name a member that a family lacks.
+  Kind kind = Kind::boolean;
+  Diagnostics().attempt([&] { kind = Formula(assertion, scope).kind(); });
+  if (kind != Kind::real) return;
   scope.warn(assertion.where, "this is a real and no condition, so the assertion holds whenever it is not 0",
              {"compare it with a bound, as in max(abs(a - b)) < 1e-6"});
 }

@@ -65,17 +65,19 @@ struct Type::Layout {
   size_t alignment = 1;
 };
 
-Type Type::make_struct(std::string name, std::vector<Field> fields) {
-  auto layout = std::make_shared<Layout>(Layout{.name = std::move(name), .fields = std::move(fields)});
+Type Type::make_struct(std::string name, std::vector<Field> fields, bool is_packed, size_t alignment) {
+  auto layout = std::make_shared<Layout>(
+      Layout{.name = std::move(name), .fields = std::move(fields), .alignment = alignment});
   for (Field& field : layout->fields) {
     const size_t count = field.count.value_or(1);
-    field.offset = round_up(layout->size, field.type.alignment());
+    const size_t own_alignment = is_packed ? 1 : field.type.alignment();
+    field.offset = round_up(layout->size, own_alignment);
     layout->size = field.offset + std::min(count, largest_struct + 1) * field.type.size();
     if (layout->size > largest_struct) {
       fail_input({}, fmt::format("struct {} is larger than the limit of {}", layout->name,
                                  byte_size(largest_struct)));
     }
-    layout->alignment = std::max(layout->alignment, field.type.alignment());
+    layout->alignment = std::max(layout->alignment, own_alignment);
     for (size_t k = 0; k < count; ++k) {
       const std::string path = "." + field.name + (field.count ? fmt::format("[{}]", k) : "");
       for (const Slot& slot : field.type.slots()) {
@@ -145,7 +147,8 @@ bool Type::has_padding() const {
 }
 
 bool Type::operator==(const Type& other) const {
-  if (is_struct() || other.is_struct()) return layout_ == other.layout_ || fields() == other.fields();
+  if (is_struct() || other.is_struct())
+    return layout_ == other.layout_ || (fields() == other.fields() && size() == other.size());
   return scalar_ == other.scalar_ && width_ == other.width_;
 }
 

@@ -30,7 +30,9 @@ class Type {
   Type(Scalar scalar = Scalar::f32, size_t width = 1) : scalar_(scalar), width_(width) {}
 
   /// Sets the fields' offsets. A struct past `largest_struct` is an input error with no place.
-  static Type make_struct(std::string name, std::vector<Field> fields);
+  /// The fields of a packed one follow each other with no gap. `alignment` is the least that it gets.
+  static Type make_struct(std::string name, std::vector<Field> fields, bool is_packed = false,
+                          size_t alignment = 1);
   static constexpr size_t largest_struct = size_t{1} << 20;
 
   /// `float4`, `unsigned int`, `int8_t`, `float32` and the like.
@@ -54,7 +56,7 @@ class Type {
   const std::vector<Slot>& slots() const;
   bool has_padding() const;
 
-  /// Structs are equal if their fields are.
+  /// Structs are equal if their fields and sizes are.
   bool operator==(const Type& other) const;
 
  private:

@@ -170,6 +170,10 @@ struct ImageFormat {
   /// Rank 1 to 3, width last.
   Shape shape;
   ImageValues values = ImageValues::raw;
+  /// The first axis counts the layers of an array of images.
+  bool layers = false;
+  /// If it is set, the image is 1D and shows this buffer's own bytes.
+  Buffer* buffer = nullptr;
 };
 
 class Program {

@@ -17,6 +17,7 @@ struct DeviceInfo {
   std::string platform;
   std::string version;
   std::string driver;
+  std::string vendor;
   bool is_gpu = false;
   bool is_cpu = false;
   /// Why the device cannot be used. The facts below are then unknown.
@@ -31,6 +32,10 @@ struct DeviceInfo {
   uint64_t max_allocation = 0;
   /// What the start of a part of a buffer must be a multiple of.
   uint64_t alignment = 1;
+  /// The work-items of a sub-group, warp or wavefront; 0 if that is unknown or depends on the kernel.
+  uint64_t sub_group_size = 0;
+  /// It can launch a last work-group that is smaller than the others.
+  bool non_uniform_groups = false;
   /// 120, 200 or 300.
   uint64_t c_version = 120;
 

@@ -29,8 +29,10 @@ struct Parameter {
   /// `read` for a pointer to const, a `__constant` pointer and a `read_only` image; else `read_write`.
   Access access = Access::read_write;
   bool is_restrict = false;
-  /// 1 to 3 for a plain image; 0 for arrays and the other kinds, which no memory can stand for.
+  /// The axes of the memory that an image takes, its layers among them; 0 for a kind that none can stand for.
   size_t image_rank = 0;
+  enum class ImageKind : uint8_t { plain, layers, of_buffer };
+  ImageKind image_kind = ImageKind::plain;
 
   /// `__global const float* src`.
   std::string to_string() const;

@@ -11,10 +11,30 @@
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
+#include "data/elements.hpp"
 #include "execute/device_formulas.hpp"
+#include "verify/any_order.hpp"
 #include "verify/explain.hpp"
 
 namespace clpipe::core {
+
+namespace {
+
+std::vector<std::byte> packed_elements(const RegionFormula& formula, const Region& region, Context& context) {
+  const size_t size = formula.buffer().type.size();
+  std::vector<std::byte> packed(region.count() * size);
+  if (!packed.empty())
+    gather(formula.read(context, region).data, region, {0, region.count()}, size, packed.data());
+  return packed;
+}
+
+std::vector<size_t> every_slot(const Type& type) {
+  std::vector<size_t> slots(type.slots().size());
+  std::iota(slots.begin(), slots.end(), 0);
+  return slots;
+}
+
+}  // namespace
 
 CheckRunner::CheckRunner(Workspace& workspace, const BoundCase& bound)
     : workspace_(workspace), bound_(bound), golden_files_(workspace) {
@@ -27,6 +47,7 @@ void CheckRunner::reset() {
   for (const BoundCase::Check& check : bound_.checks)
     results_.push_back({check.name, check.where.path(), check.where.line()});
   has_looked_ = false;
+  printed_.clear();
   fresh_saves_.clear();
 }
 
@@ -36,7 +57,7 @@ void CheckRunner::note_saved(const std::string& path, const BufferSymbol& buffer
 
 void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Region& region) {
   if (fresh_saves_.empty() || check.expected.file() == nullptr || check.region.is_initial() ||
-      check.region.is_sorted())
+      check.region.is_computed())
     return;
   const FileRequest file = check.expected.file()->evaluate(workspace_);
   const BufferSymbol& buffer = check.region.buffer();
@@ -57,6 +78,8 @@ void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
   result.status = Status::skipped;
   workspace_.taint().begin();
   std::visit(Overloaded{[&](const CheckStep::Equals& equals) { test_equals(equals, result); },
+                        [&](const CheckStep::SameElements& same) { test_same_elements(same, result); },
+                        [&](const CheckStep::Output& output) { test_output(output, result); },
                         [&](const Formula& condition) { test_assert(condition, result); }},
              check.test);
   result.status = result.explanation.empty() ? Status::passed : Status::failed;
@@ -79,10 +102,8 @@ void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
       Storage& storage = workspace_.storage(buffer);
       if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
       const BufferSymbol& symbol = workspace_.declarations().memory().symbol(buffer.id);
-      std::vector<size_t> slots(symbol.type.slots().size());
-      std::iota(slots.begin(), slots.end(), 0);
-      warn_if_unwritten(symbol, Region::whole(symbol.shape), slots, storage.read(storage.all()),
-                        condition.where());
+      warn_if_unwritten(symbol, Region::whole(symbol.shape), every_slot(symbol.type),
+                        storage.read(storage.all()), condition.where());
     }
     return;
   }
@@ -105,6 +126,7 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
     }
   }
   warn_if_just_saved(check, region);
+  if (check.in_any_order) return test_in_any_order(check, region, result);
   // This comes first, since opening a formula brings the buffers that it reads to the host.
   if (offload_check(workspace_, check, region, tolerance)) return;
   const std::unique_ptr<DataReader> expected =
@@ -121,6 +143,66 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
     warn_if_unwritten(check.region.buffer(), region, check.expected.slots(), actual.data,
                       check.region.where());
   }
+}
+
+/// A list or a file has its own length, so that too few elements fail the check as wrong ones do.
+void CheckRunner::test_in_any_order(const CheckStep::Equals& check, const Region& region,
+                                    CheckResult& result) {
+  const Type& type = check.region.buffer().type;
+  std::vector<std::byte> expected;
+  const auto read_all = [&](const auto& source, size_t count) {
+    expected.resize(count * type.size());
+    if (count > 0) source.read({0, count}, expected.data());
+  };
+  if (const FileFormula* formula = check.expected.file()) {
+    FileRequest request = formula->evaluate(workspace_);
+    request.path = workspace_.file_to_read(std::move(request.path));
+    request.type = type;
+    const std::unique_ptr<DataFile> file = open_data_file(request);
+    read_all(*file, file->shape().count());
+  } else if (const Region own = check.listed ? Region::flat(0, *check.listed) : region; own.count() > 0) {
+    const std::unique_ptr<DataReader> reader = check.expected.open({workspace_, own, 0, Purpose::expected});
+    workspace_.note_inputs(*reader);
+    read_all(*reader, own.count());
+  }
+  has_looked_ = has_looked_ || check.listed || !expected.empty();
+  compare_in_any_order({type, packed_elements(check.region, region, workspace_), expected,
+                        check.expected.slots(), check.nan_equal, workspace_.poison()},
+                       result);
+}
+
+void CheckRunner::test_same_elements(const CheckStep::SameElements& check, CheckResult& result) {
+  const Region region = check.region.evaluate(workspace_);
+  const Region other = check.expected.evaluate(workspace_);
+  workspace_.taint().read_region(workspace_.storage(check.region), region);
+  workspace_.taint().read_region(workspace_.storage(check.expected), other);
+  has_looked_ = has_looked_ || region.count() > 0 || other.count() > 0;
+
+  const BufferSymbol& buffer = check.region.buffer();
+  const Type& type = buffer.type;
+  std::vector<std::byte> expected = packed_elements(check.expected, other, workspace_);
+  if (const Type& given = check.expected.buffer().type; given != type) {
+    const std::vector<std::byte> unconverted =
+        std::exchange(expected, std::vector<std::byte>(other.count() * type.size()));
+    for (size_t k = 0; k < other.count() * type.width(); ++k) {
+      const auto place = [&](const Type& of) {
+        return k / of.width() * of.size() + of.slots()[k % of.width()].offset;
+      };
+      const Number value = load_value(given.scalar(), &unconverted[place(given)]);
+      if (!store_value(value, type.scalar(), &expected[place(type)]))
+        fail_misfit(check.expected.where(), value, type.scalar(), buffer.name);
+    }
+  }
+  const std::vector<std::byte> actual = packed_elements(check.region, region, workspace_);
+  const std::vector<size_t> slots = every_slot(type);
+  compare_in_any_order({type, actual, expected, slots, check.nan_equal, workspace_.poison()}, result);
+  if (result.explanation.empty())
+    warn_if_unwritten(buffer, Region::flat(0, region.count()), slots, actual.data(), check.region.where());
+}
+
+void CheckRunner::test_output(const CheckStep::Output& check, CheckResult& result) {
+  has_looked_ = true;
+  compare_output(printed_, check.expected.evaluate(workspace_), check.in_any_order, result);
 }
 
 void CheckRunner::warn_if_unwritten(const BufferSymbol& buffer, const Region& region,

@@ -30,6 +30,9 @@ class CheckRunner {
     if (!fresh_saves_.empty()) fresh_saves_.clear();
   }
 
+  /// Keeps what a kernel has printed, for `output` checks.
+  void note_printed(std::string_view text) { printed_ += text; }
+
   const std::vector<CheckResult>& results() const { return results_; }
   /// Some check looked at something.
   bool has_looked() const { return has_looked_; }
@@ -38,6 +41,9 @@ class CheckRunner {
 
  private:
   void test_equals(const CheckStep::Equals& check, CheckResult& result);
+  void test_in_any_order(const CheckStep::Equals& check, const Region& region, CheckResult& result);
+  void test_same_elements(const CheckStep::SameElements& check, CheckResult& result);
+  void test_output(const CheckStep::Output& check, CheckResult& result);
   void test_assert(const Formula& condition, CheckResult& result);
   /// Integer poison is a valid value, so it can pass a check; that earns a warning.
   void warn_if_unwritten(const BufferSymbol& buffer, const Region& region, std::span<const size_t> slots,
@@ -54,6 +60,7 @@ class CheckRunner {
   static constexpr size_t warned = SIZE_MAX;
   /// The buffer and the region that each path holds.
   std::map<std::string, std::pair<size_t, Region>> fresh_saves_;
+  std::string printed_;
   bool has_looked_ = false;
 };
 

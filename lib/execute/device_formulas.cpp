@@ -70,7 +70,7 @@ bool offload_fill(Workspace& workspace, size_t buffer, const Data& data, const R
 bool offload_check(Workspace& workspace, const CheckStep::Equals& check, const Region& region,
                    const Tolerance& tolerance) {
   const BufferSymbol& buffer = check.region.buffer();
-  if (tolerance.norm || check.region.is_sorted()) return false;
+  if (tolerance.norm || check.region.is_computed()) return false;
   if (!is_suitable(workspace, {buffer.id, check.region.is_initial()}, check.expected, region)) return false;
   Site site(workspace, workspace.storage(check.region), false);
   return site.settle([&] {

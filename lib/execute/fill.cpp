@@ -66,7 +66,7 @@ void fill_through_copy(Storage& storage, const DataReader& reader, const Region&
   const std::shared_ptr<std::byte> values = allocate_host_memory(region.count() * size);
   if (keeps_some) gather(storage.read(region.span().scaled(size)), region, positions, size, values.get());
   read_in_shares(reader, positions, size, values.get());
-  copy_on_host(values.get(), Region::whole(region.shape), storage, region);
+  copy_on_host(values.get(), Region::whole(region.shape), storage, region, size);
 }
 
 void write_data(Workspace& workspace, size_t buffer, const Data& data, const Region& region, uint64_t draw,
@@ -107,12 +107,12 @@ void fill_region(Workspace& workspace, size_t buffer, const Data& data, const Re
 }
 
 void copy_region(Workspace& workspace, Storage& from, const Region& from_region, Storage& to,
-                 const Region& to_region, bool device_wants_it, bool records_event) {
-  const Range source = from_region.span().scaled(from.spec().type.size());
+                 const Region& to_region, size_t size, bool device_wants_it, bool records_event) {
+  const Range source = from_region.span().scaled(size);
   if (from.spec().image || to.spec().image || !device_wants_it) {
-    copy_on_host(from.read(source), from_region, to, to_region);
+    copy_on_host(from.read(source), from_region, to, to_region, size);
   } else {
-    copy_on_device(workspace.queues(), from, from_region, to, to_region, records_event);
+    copy_on_device(workspace.queues(), from, from_region, to, to_region, size, records_event);
   }
 }
 
@@ -143,7 +143,8 @@ void ready_memory_for_steps(Workspace& workspace) {
     const Region whole = Region::whole(storage.spec().shape);
     try {
       if (Storage* snapshot = workspace.snapshot(id); snapshot != nullptr && storage.size() > 0) {
-        copy_region(workspace, storage, whole, *snapshot, whole, !storage.is_on_host(storage.all()), false);
+        copy_region(workspace, storage, whole, *snapshot, whole, storage.spec().type.size(),
+                    !storage.is_on_host(storage.all()), false);
       }
       if (is_on_device(workspace, id)) storage.send();
     } catch (Error& error) {
@@ -167,13 +168,21 @@ void run_copy(Workspace& workspace, const CopyStep& step, bool records_event) {
   const size_t buffer = step.to.buffer().id;
   Storage& source = workspace.storage(step.from);
   Storage& target = workspace.storage(step.to);
-  workspace.taint().copy(source, from, target, to);
-  if (step.from.is_sorted()) {
-    copy_on_host(step.from.read(workspace, from).data, from, target, to);
+  const size_t size = step.as_bytes ? 1 : target.spec().type.size();
+  TaintTracker& taint = workspace.taint();
+  if (step.as_bytes) {
+    taint.begin();
+    taint.read_region(source, step.from.evaluate(workspace));
+    taint.assign_region(target, step.to.evaluate(workspace));
+  } else {
+    taint.copy(source, from, target, to);
+  }
+  if (step.from.is_computed()) {
+    copy_on_host(step.from.read(workspace, from).data, from, target, to, size);
   } else {
     const bool device_wants_it =
-        is_on_device(workspace, buffer) || !source.is_on_host(from.span().scaled(source.spec().type.size()));
-    copy_region(workspace, source, from, target, to, device_wants_it, records_event);
+        is_on_device(workspace, buffer) || !source.is_on_host(from.span().scaled(size));
+    copy_region(workspace, source, from, target, to, size, device_wants_it, records_event);
   }
   send_if_wanted(workspace, buffer);
 }

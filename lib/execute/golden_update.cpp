@@ -34,7 +34,8 @@ std::optional<std::string> GoldenUpdate::stage(const CheckStep::Equals& check, c
   const std::string refusal = fmt::format("--update will not write '{}': ", file.path.string());
   if (workspace_.bound().xfail)
     fail_input(file.where, refusal + "the case is marked 'xfail', so its results are known to be wrong");
-  if (file.offset || file.count) fail_input(file.where, refusal + "the check names only a part of it");
+  if (file.offset || file.count || file.skip)
+    fail_input(file.where, refusal + "the check names only a part of it");
   if (names_archive(file)) {
     fail_input(file.where, refusal + "it is an archive",
                {"add 'update: false' to leave it alone, or keep this array in a .npy file"});

@@ -182,12 +182,15 @@ CaseResult Instance::result() {
     result.checks = running_->steps.checks().results();
     result.records = outcome.records;
     result.written = outcome.saved;
+    running_->steps.tables().add_to(result);
+    std::map<size_t, LaunchTally> tallies;
     for (size_t id = 0; id < outcome.launched.size(); ++id) {
       if (!outcome.launched[id]) continue;
       const Step& step = *plan_.steps[id].step;
-      result.launch_tallies.push_back(
-          {id, step.where.offset, step.where.length, step.label, *outcome.launched[id]});
+      const LaunchTally tally{step.serial, step.where.offset, step.where.length, step.label};
+      tallies.try_emplace(step.serial, tally).first->second.launched |= *outcome.launched[id];
     }
+    for (const auto& [serial, tally] : tallies) result.launch_tallies.push_back(tally);
     for (const Diagnostic& finding : outcome.findings) all.add(finding);
     for (const std::filesystem::path& input : running_->workspace.inputs())
       result.inputs.push_back(real_path(input));
@@ -241,7 +244,8 @@ void Instance::judge(CaseResult& result) const {
   if (xfail && (failure_ || failed > 0)) return conclude(Status::xfailed, *xfail);
   if (xfail) return conclude(Status::failed, fmt::format("marked xfail ({}), but no check failed", *xfail));
 
-  result.unchecked = !running_->steps.checks().has_looked();
+  result.unchecked =
+      !running_->steps.checks().has_looked() && !(options_.is_compared && !result.records.empty());
   if (result.unchecked && options_.strict)
     return conclude(Status::failed, "unchecked, with --strict: no check looked at anything");
   conclude(Status::passed, result.unchecked ? "no check looked at anything" : "");

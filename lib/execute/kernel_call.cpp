@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "bind/launch_rules.hpp"
-#include "device/buffer_image.hpp"
 
 namespace clpipe::core {
 
@@ -88,15 +87,10 @@ void KernelCall::submit(Queues& queues, std::string_view name, bool records_even
   Touch* touch = touches_.data();
   for (const Memory& memory : memory_) {
     Storage& storage = *memory.storage;
-    Buffer* buffer = storage.argument(memory.bytes).buffer;
-    if (signature_.parameters[memory.index].form == Parameter::Form::image && !storage.spec().image) {
-      auto* pixels = dynamic_cast<PixelBuffer*>(buffer);
-      if (pixels == nullptr)
-        fail_run(memory.where,
-                 fmt::format("'{}' cannot be an image1d_buffer_t on {}", memory.name, device_.name));
-      buffer = &pixels->as_image(storage.spec().type);
-    }
-    launch_.arguments[memory.index] = Launch::Memory(buffer);
+    const bool is_view = signature_.parameters[memory.index].image_kind == Parameter::ImageKind::of_buffer;
+    if (is_view && memory.bytes.empty()) fail_input(memory.where, "an image cannot be empty");
+    launch_.arguments[memory.index] =
+        Launch::Memory(is_view ? &storage.image_view(memory.bytes) : storage.argument(memory.bytes).buffer);
     *touch++ = {&storage.history(), memory.bytes, memory.writes, memory.name};
     storage.note_device_use(memory.bytes, memory.writes);
     command.bytes += memory.bytes.size() * (memory.writes ? 2 : 1);

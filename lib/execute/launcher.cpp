@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "base/text.hpp"
+#include "bind/struct_argument.hpp"
 #include "memory/region_copy.hpp"
 
 namespace clpipe::core {
@@ -29,6 +30,10 @@ Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool records_ev
                      if (std::ranges::any_of(value.lanes, varies)) varying_.push_back(index);
                    },
                    [&](const Argument::Element&) { varying_.push_back(index); },
+                   [&](const Argument::Struct& value) {
+                     if (!value.fields.uses().empty() || value.fields.reads_files())
+                       varying_.push_back(index);
+                   },
                    [&](const Argument::Local& local) {
                      if (varies(local.count)) varying_.push_back(index);
                    },
@@ -36,7 +41,7 @@ Launcher::Launcher(const LaunchStep& step, Workspace& workspace, bool records_ev
                      const RegionFormula& region = memory.region;
                      sources_.push_back({&memory,
                                          {region.buffer().id, region.is_initial()},
-                                         region.is_sorted(),
+                                         region.is_computed(),
                                          region.uses().empty()});
                      has_fixed_regions_ = has_fixed_regions_ && sources_.back().is_fixed;
                      call_.memory().push_back({.index = index,
@@ -81,6 +86,8 @@ void Launcher::set_argument(size_t index) {
     call_.set_value(index, std::span(encoded).first(argument.parameter->size));
   } else if (const auto* one = std::get_if<Argument::Element>(&argument.value)) {
     set_element(index, one->element);
+  } else if (const auto* value = std::get_if<Argument::Struct>(&argument.value)) {
+    call_.set_value(index, evaluate_struct(*value, workspace_));
   } else if (const auto* local = std::get_if<Argument::Local>(&argument.value)) {
     call_.set_local(index, evaluate_local_bytes(*local, workspace_));
   }
@@ -102,24 +109,34 @@ void Launcher::locate(Source& source, KernelCall::Memory& memory) {
     memory.bytes =
         evaluate_argument_bytes(*source.argument, workspace_, workspace_.runtime().device().info().alignment);
   memory.storage = &workspace_.storage(source.buffer);
-  if (!source.is_sorted) return;
+  if (!source.is_computed) return;
 
   const RegionFormula& region = source.argument->region;
-  if (!source.sorted_copy)
-    source.sorted_copy =
-        std::make_unique<Storage>(workspace_.runtime().device(), workspace_.queues(), memory.storage->spec());
-  memory.storage = source.sorted_copy.get();
-  const Region whole = Region::whole(region.buffer().shape);
-  copy_on_host(region.read(workspace_, whole).data, whole, *memory.storage, whole);
+  const BufferSymbol& array = region.buffer();
+  if (!source.computed_copy) {
+    StorageSpec spec = memory.storage->spec();
+    spec.type = array.type;
+    spec.shape = array.shape;
+    source.computed_copy =
+        std::make_unique<Storage>(workspace_.runtime().device(), workspace_.queues(), std::move(spec));
+  }
+  memory.storage = source.computed_copy.get();
+  const Region bytes = Region::flat(memory.bytes.begin, memory.bytes.size());
+  if (bytes.count() > 0)
+    copy_on_host(region.read(workspace_, Region::whole(array.shape)).data, bytes, *memory.storage, bytes, 1);
 }
 
 bool Launcher::has_finite_values() const {
   for (size_t index = 0; index < step_.arguments.size(); ++index) {
     const Argument& argument = step_.arguments[index];
     const auto* one = std::get_if<Argument::Element>(&argument.value);
-    if (one == nullptr && !std::holds_alternative<Argument::Value>(argument.value)) continue;
-    for (const Slot& slot :
-         (one != nullptr ? one->element.buffer().type : *argument.parameter->type).slots()) {
+    const auto* written = std::get_if<Argument::Struct>(&argument.value);
+    if (one == nullptr && written == nullptr && !std::holds_alternative<Argument::Value>(argument.value))
+      continue;
+    const Type& type = one != nullptr       ? one->element.buffer().type
+                       : written != nullptr ? written->type
+                                            : *argument.parameter->type;
+    for (const Slot& slot : type.slots()) {
       if (!std::isfinite(load_value(slot.scalar, &call_.value(index)[slot.offset]).as_real())) return false;
     }
   }

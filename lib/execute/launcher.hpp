@@ -32,9 +32,9 @@ class Launcher {
     const Argument::Memory* argument = nullptr;
     /// These three are copied from `argument`, so that a launch need not reach into it.
     BufferRef buffer;
-    bool is_sorted = false;
+    bool is_computed = false;
     bool is_fixed = false;
-    std::unique_ptr<Storage> sorted_copy;
+    std::unique_ptr<Storage> computed_copy;
   };
 
   void set_argument(size_t index);

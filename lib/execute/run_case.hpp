@@ -16,7 +16,8 @@ namespace clpipe::core {
 CaseResult run_case(Case chosen, Runtime& runtime, const RunOptions& options, StepObserver& observer);
 /// A repetition of a case for `--mutate`.
 struct Mutant {
-  /// The Step::id of the `run` step that is left out. With none, it shows whether the case can be repeated.
+  /// The Step::serial of the `run` step that is left out. With none, it shows whether the case can be
+  /// repeated.
   std::optional<size_t> left_out;
   /// Its time limit, which starts once its kernels are built.
   double seconds = 0;

@@ -20,7 +20,7 @@ void give_chunks(Workspace& workspace, const RegionFormula& source, const Region
   const Range bytes = region.span().scaled(size);
   if (region.count() == 0) return;
   storage.distrust_host_copy();
-  if (region.is_contiguous() && !source.is_sorted() && !storage.is_shared() && !storage.spec().image &&
+  if (region.is_contiguous() && !source.is_computed() && !storage.is_shared() && !storage.spec().image &&
       !storage.is_on_host(bytes)) {
     storage.send();
     storage.stream_out(bytes, [&](size_t, std::span<const std::byte> chunk) { sink(chunk); });

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "execute/fill.hpp"
+#include "execute/output_capture.hpp"
 #include "execute/save.hpp"
 
 namespace clpipe::core {
@@ -44,6 +45,7 @@ StepRunner::~StepRunner() {
 
 void StepRunner::reset() {
   checks_.reset();
+  tables_.reset();
   outcome_ = {};
   outcome_.launched.resize(bound_.step_count);
   record_places_.assign(bound_.records.size(), std::nullopt);
@@ -92,6 +94,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
   if (profiler_ != nullptr) profiler_->set_step(step.where.line(), entry.timed);
   if (const auto* kernel = std::get_if<LaunchStep>(&step.action)) {
     checks_.note_change();
+    if (entry.captures_output) return launch_capturing_output(step, *kernel, entry.records_event);
     launch(step, *kernel, entry.records_event);
     return;
   }
@@ -121,6 +124,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                  [&](const CheckStep& check) { checks_.run(check, [&] { return walker_.pass_of(step); }); },
                  [&](const RecordStep& values) { record(values); },
                  [&](const SaveStep& file) { save(file); },
+                 [&](const AppendStep& row) { refuse_save_and_append(tables_.append(row)); },
                  [&](const PrintStep& line) { print(line); },
                  [](const OneOf<LaunchStep, SwapStep, GroupStep, LoopStep, StreamsStep> auto&) {},
              },
@@ -129,7 +133,7 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
 }
 
 void StepRunner::launch(const Step& step, const LaunchStep& launch, bool records_event) {
-  if (workspace_.options().left_out == step.id) return;
+  if (workspace_.options().left_out == step.serial) return;
   observer_.on_launch(infos_[step.id]);
   std::unique_ptr<Launcher>& launcher = launchers_[step.id];
   if (!launcher) {
@@ -152,6 +156,13 @@ void StepRunner::launch(const Step& step, const LaunchStep& launch, bool records
     }
   }
   sanitizer_ ? sanitize(step, launch, *launcher) : launcher->submit();
+}
+
+void StepRunner::launch_capturing_output(const Step& step, const LaunchStep& kernel, bool records_event) {
+  checks_.note_printed(capture_output([&] {
+    launch(step, kernel, records_event);
+    workspace_.queues().drain();
+  }));
 }
 
 void StepRunner::sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher) {
@@ -197,7 +208,7 @@ void StepRunner::save(const SaveStep& save) {
   const std::filesystem::path path = save.path.evaluate(workspace_);
   WrittenFile written = write_saved(workspace_, save, path, false);
   const auto note = [&](const std::optional<RegionFormula>& source, const std::string& name) {
-    if (!source || source->is_initial() || source->is_sorted()) return checks_.forget_saved(name);
+    if (!source || source->is_initial() || source->is_computed()) return checks_.forget_saved(name);
     checks_.note_saved(name, source->buffer(), source->evaluate(workspace_));
   };
   note(save.region, written.path);
@@ -205,6 +216,13 @@ void StepRunner::save(const SaveStep& save) {
   const size_t place = saved_places_.try_emplace(written.path, outcome_.saved.size()).first->second;
   outcome_.saved.resize(saved_places_.size());
   outcome_.saved[place] = std::move(written);
+  refuse_save_and_append(outcome_.saved[place].path);
+}
+
+void StepRunner::refuse_save_and_append(const std::string& real_path) const {
+  if (!saved_places_.contains(real_path) || !tables_.writes(real_path)) return;
+  fail_input({}, fmt::format("'save' and 'append' both write '{}'; give each a file of its own",
+                             shown_path(real_path)));
 }
 
 void StepRunner::print(const PrintStep& print) {

@@ -14,6 +14,7 @@
 #include "execute/launcher.hpp"
 #include "execute/profiler.hpp"
 #include "execute/sanitizer.hpp"
+#include "execute/table_writer.hpp"
 #include "execute/walker.hpp"
 
 namespace clpipe::core {
@@ -39,21 +40,27 @@ class StepRunner final : private LeafRunner {
   ~StepRunner() override;
 
   /// These return when every queue has drained.
-  void run_steps() { run(bound_.steps, bound_.final_checks); }
+  void run_steps() {
+    run(bound_.steps, bound_.final_checks);
+    tables_.start_unused();
+  }
   void run_final_checks() { run(bound_.final_checks, {}); }
   void reset();
 
   const Outcome& outcome() const { return outcome_; }
   CheckRunner& checks() { return checks_; }
+  const TableWriter& tables() const { return tables_; }
 
  private:
   void run(const std::vector<Step>& steps, std::span<const Step> checks_to_come);
   void drain_before(std::span<const Step> checks);
   void run(const Step& step, const Plan::Entry& entry) override;
   void launch(const Step& step, const LaunchStep& launch, bool records_event);
+  void launch_capturing_output(const Step& step, const LaunchStep& kernel, bool records_event);
   void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);
   void record(const RecordStep& record);
   void save(const SaveStep& save);
+  void refuse_save_and_append(const std::string& real_path) const;
   void save_privately(const SaveStep& save);
   void print(const PrintStep& print);
   void set_timed(bool timed);
@@ -64,6 +71,7 @@ class StepRunner final : private LeafRunner {
   Profiler* profiler_;
   Walker walker_;
   CheckRunner checks_;
+  TableWriter tables_{workspace_};
   std::optional<Sanitizer> sanitizer_;
   /// Both by Step::id.
   std::vector<StepInfo> infos_;

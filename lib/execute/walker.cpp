@@ -17,6 +17,10 @@ bool holds_steps(const Step& step) {
          std::holds_alternative<StreamsStep>(step.action);
 }
 
+const Formula& condition_for(const std::vector<Formula>& formulas, uint64_t pass) {
+  return formulas[std::min<uint64_t>(pass, formulas.size() - 1)];
+}
+
 }  // namespace
 
 Walker::Walker(Workspace& workspace, LeafRunner& leaves, StepObserver& observer)
@@ -124,41 +128,67 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
   Progress& progress = progress_[step.id];
   const Plan::Entry& entry = plan_.steps[step.id];
   const uint64_t passes = progress.range.count;
-  if (loop.until && passes == 0) {
-    throw CaseFailure({Severity::error, loop.until->where(),
+  if (!loop.until.empty() && loop.stop.empty() && passes == 0) {
+    throw CaseFailure({Severity::error, loop.until[0].where(),
                        "the loop did not converge: it has no passes in which to test this"});
   }
-  for (bool converged = false; progress.pass < passes && !converged; ++progress.pass) {
+  for (bool converged = false; !converged && (progress.pass < passes || !loop.stop.empty());
+       ++progress.pass) {
     if (!progress.in_pass) {
       if (turn.is_spent) return false;
+      if (!starts_pass(step, loop)) break;
       if (entry.loop == nullptr && turn.is_first) observer_.on_pass(progress.pass, passes);
-      if (loop.variable) {
-        const Number value = progress.values.empty() ? Number::of_long(progress.range[progress.pass])
-                                                     : progress.values[progress.pass];
-        workspace_.assign(*loop.variable, value, step.where);
-      }
       progress.next = 0;
       progress.in_pass = true;
     }
-    if (!advance(loop.steps, progress.next, turn)) return false;
+    if (!(loop.is_unrolled ? advance(loop.steps[progress.pass], turn)
+                           : advance(loop.steps, progress.next, turn)))
+      return false;
     progress.in_pass = false;
     turn.is_spent = !turn.is_unlimited;
-    converged = loop.until && has_converged(step, loop, progress.pass + 1 == passes);
+    converged =
+        !loop.until.empty() && has_converged(step, loop, loop.stop.empty() && progress.pass + 1 == passes);
   }
   for (const size_t queue : entry.end_events)
     at_step(step, [&] { workspace_.queues().add_checkpoint(queue); });
   return true;
 }
 
-bool Walker::has_converged(const Step& step, const LoopStep& loop, bool is_last_pass) {
+/// Sets the loop's variable and tests `while`. After the last pass, a range gives its next value, a list
+/// keeps its last, and `while` must not hold.
+bool Walker::starts_pass(const Step& step, const LoopStep& loop) {
+  const Progress& progress = progress_[step.id];
+  const uint64_t pass = progress.pass;
+  const bool is_over = pass == progress.range.count;
+  if (loop.variable && !(is_over && !progress.values.empty())) {
+    workspace_.assign(*loop.variable,
+                      progress.values.empty() ? Number::of_long(progress.range[pass]) : progress.values[pass],
+                      step.where);
+  }
+  if (loop.stop.empty()) return true;
+
+  const Formula& stop = condition_for(loop.stop, pass);
   workspace_.taint().begin();
-  Verdict verdict = at_step(step, [&] { return loop.until->judge(workspace_, is_last_pass); });
-  if (verdict.holds) workspace_.taint().warn_if_tainted(loop.until->where(), "'until'");
+  Verdict verdict = at_step(step, [&] { return stop.judge(workspace_, is_over); });
+  if (verdict.holds) workspace_.taint().warn_if_tainted(stop.where(), "the end of 'while'");
+  if (verdict.holds || (!is_over && !verdict.met_nan)) return !verdict.holds;
+  if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);
+  throw CaseFailure({Severity::error, stop.where(),
+                     fmt::format("the loop did not converge: 'while' {} after {}",
+                                 verdict.met_nan ? "compares a NaN" : "still holds", counted(pass, "pass")),
+                     std::move(verdict.explanation)});
+}
+
+bool Walker::has_converged(const Step& step, const LoopStep& loop, bool is_last_pass) {
+  const Formula& until = condition_for(loop.until, progress_[step.id].pass);
+  workspace_.taint().begin();
+  Verdict verdict = at_step(step, [&] { return until.judge(workspace_, is_last_pass); });
+  if (verdict.holds) workspace_.taint().warn_if_tainted(until.where(), "'until'");
   if (verdict.holds || (!is_last_pass && !verdict.met_nan)) return verdict.holds;
   const uint64_t passes = progress_[step.id].pass + 1;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);
   throw CaseFailure(
-      {Severity::error, loop.until->where(),
+      {Severity::error, until.where(),
        verdict.met_nan
            ? fmt::format("the loop did not converge: 'until' compares a NaN after pass {}", passes)
            : fmt::format("the loop did not converge in {}", counted(passes, "pass")),

@@ -35,9 +35,13 @@ Workspace::Workspace(Declarations& declarations, const BoundCase& bound, const P
   const auto add_storage = [&](size_t id) {
     const BufferSymbol& buffer = memory.symbol(id);
     const MemoryDecl& decl = memory.decl(id);
-    const size_t guard = options.sanitize && !decl.image ? round_up(least_guard, device.alignment) : 0;
+    // Guard zones make the buffer a part of a larger one, and not every driver can show a part as an image.
+    const size_t guard = options.sanitize && !decl.image && !plan.memory[id].has_image_view
+                             ? round_up(least_guard, device.alignment)
+                             : 0;
     Storage& added = storages_.emplace_back(
-        runtime.device(), queues, StorageSpec{buffer.name, buffer.type, buffer.shape, decl.image, guard});
+        runtime.device(), queues,
+        StorageSpec{buffer.name, buffer.type, buffer.shape, decl.image, guard, decl.layers});
     if (added.size() > device.max_allocation) {
       fail_exceeding_device(
           Fault::run, decl.name.where,

@@ -64,14 +64,14 @@ void add_struct_copy(const Expression& from, Scope& scope, const DataTarget& tar
 void add_formula(const Expression& formula, Scope& scope, const DataTarget& target, Sources& sources) {
   const Expression* root =
       target.type.is_struct() && target.repeats == 1 ? root_buffer(formula, scope) : nullptr;
-  const Type from =
-      root != nullptr ? std::get<BufferSymbol>(*scope.find(root->text, root->where)).type : Type();
+  const BufferSymbol source = root != nullptr ? RegionFormula(*root, scope).buffer() : BufferSymbol();
+  const Type& from = source.type;
   if (!from.is_struct()) {
     sources.push_back(formula_source(formula, scope, target));
   } else if (from == target.type) {
     add_struct_copy(formula, scope, target, sources);
   } else {
-    fail_input(root->where, fmt::format("'{}' holds {}, but '{}' holds {}", root->text, from.name(),
+    fail_input(root->where, fmt::format("'{}' holds {}, but '{}' holds {}", source.name, from.name(),
                                         target.name(), target.type.name()));
   }
 }
@@ -175,6 +175,7 @@ std::filesystem::path PathFormula::evaluate(Context& context) const {
 FileFormula::FileFormula(const DataSpec::File& spec, Scope& scope)
     : path_(spec.path, scope), format_(spec.format), may_be_updated_(spec.update), uses_(path_.uses()) {
   if (spec.offset) uses_.add(offset_.emplace(*spec.offset, scope).uses());
+  if (spec.skip) uses_.add(skip_.emplace(*spec.skip, scope).uses());
   if (spec.count) uses_.add(count_.emplace(*spec.count, scope).uses());
   if (spec.array) uses_.add(array_.emplace(*spec.array, scope).uses());
 }
@@ -185,6 +186,7 @@ FileRequest FileFormula::evaluate(Context& context) const {
   request.is_format_stated = format_.has_value();
   request.warn = std::bind_front(&Context::warn, &context, request.where);
   if (offset_) request.offset = evaluate_count(*offset_, context, "an offset");
+  if (skip_) request.skip = evaluate_count(*skip_, context, "'skip'");
   if (count_) request.count = evaluate_count(*count_, context, "a count");
   if (array_) request.array = array_->evaluate(context);
   return request;
@@ -245,17 +247,6 @@ std::optional<Shape> shape_of_data(const DataSpec& spec, const Type& type, Scope
   if (bytes == nullptr) return std::nullopt;
   return whole_elements(evaluate_bytes(TextFormula(bytes->text, scope), bytes->is_hex, context).size(), type,
                         spec.where);
-}
-
-const Expression* root_buffer(const Expression& expression, Scope& scope) {
-  const Expression* root = &expression;
-  while (root->form == Expression::Form::subscript ||
-         ((root->is_call("initial") || root->is_call("sorted")) && root->operands.size() == 1)) {
-    root = root->operands.data();
-  }
-  if (root->form != Expression::Form::name || is_reserved(root->text)) return nullptr;
-  const std::optional<Symbol> symbol = scope.find(root->text, root->where);
-  return symbol && std::holds_alternative<BufferSymbol>(*symbol) ? root : nullptr;
 }
 
 }  // namespace clpipe::core

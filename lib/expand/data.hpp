@@ -44,6 +44,7 @@ class FileFormula {
   bool may_be_updated_;
   std::optional<Formula> offset_;
   std::optional<Formula> count_;
+  std::optional<Formula> skip_;
   std::optional<TextFormula> array_;
   Uses uses_;
 };
@@ -106,8 +107,5 @@ class Data {
 
 /// The shape that a list, text or hex gives to memory that declares none; empty for the other forms.
 std::optional<Shape> shape_of_data(const DataSpec& spec, const Type& type, Scope& scope, Context& context);
-
-/// Whether the expression is a buffer, or `initial` or `sorted` of one, with or without subscripts.
-const Expression* root_buffer(const Expression& expression, Scope& scope);
 
 }  // namespace clpipe::core

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <ranges>
 #include <set>
 #include <string_view>
@@ -96,6 +97,7 @@ void Declarations::add_substitutions(const Substitutions& substitutions) {
   }
   for (const DefineDecl& decl : substitutions.defines) {
     Entry& entry = add(Role::define, decl.name, decl.broken);
+    entry.parameters = decl.parameters;
     entry.lazy.work = [this, &entry, &decl] {
       const auto* given = setting<Template>(decl.name.text);
       const TextFormula formula(given != nullptr ? *given : decl.text, *this, TextFormula::Use::code);
@@ -137,7 +139,7 @@ void Declarations::evaluate_value(Entry& entry, const ValueDecl& decl) {
 void Declarations::note_buffers_behind(std::string_view name, const Expression& expression) {
   std::set<size_t> ids;
   for_each_name(expression, [&](const Expression& used) {
-    if (const std::optional<size_t> id = memory_->id_of(used.text)) ids.insert(*id);
+    for (const size_t id : memory_->ids_of(used.text)) ids.insert(id);
     ids.insert(buffers_behind(used.text).begin(), buffers_behind(used.text).end());
   });
   if (!ids.empty()) buffers_behind_[name] = std::move(ids);
@@ -196,7 +198,14 @@ Type Declarations::evaluate_type(const TypeDecl& decl) {
     if (field.count == 0) fail_input(member.count->where, "an array in a struct needs at least one element");
   }
   if (fields.empty()) fail_input(decl.name.where, "a struct needs at least one field");
-  return Type::make_struct(decl.name.text, std::move(fields));
+  constexpr uint64_t largest_alignment = 4096;
+  const uint64_t alignment =
+      decl.alignment ? evaluate_count(Formula(*decl.alignment, *this), *this, "an alignment") : 1;
+  if (!std::has_single_bit(alignment) || alignment > largest_alignment) {
+    fail_input(decl.alignment->where,
+               fmt::format("an alignment is a power of two up to {}, not {}", largest_alignment, alignment));
+  }
+  return Type::make_struct(decl.name.text, std::move(fields), decl.is_packed, alignment);
 }
 
 Declarations::Entry* Declarations::resolved(const Index& index, std::string_view name,
@@ -211,6 +220,10 @@ Declarations::Entry* Declarations::resolved(const Index& index, std::string_view
 }
 
 std::optional<Symbol> Declarations::find(std::string_view name, const Location& where) {
+  if (name.starts_with("device.")) {
+    const std::optional<std::string> text = text_fact_of(device_, name);
+    return text ? std::optional<Symbol>(TextSymbol{*text}) : std::nullopt;
+  }
   if (const Entry* entry = resolved(values_, name, where)) {
     if (const auto* text = std::get_if<TextSymbol>(&entry->value)) return *text;
     return std::get<Substituted::Constant>(entry->value).value;
@@ -221,7 +234,7 @@ std::optional<Symbol> Declarations::find(std::string_view name, const Location& 
       (define == defines_.end() || is_own_define || outer_->role_of(name) != "constant")) {
     if (std::optional<Symbol> symbol = outer_->find(name, where)) return symbol;
   } else if (outer_ == nullptr) {
-    if (const std::optional<size_t> id = memory_->id_of(name)) return memory_->symbol(*id, where);
+    if (std::optional<Symbol> memory = memory_->find(name, where)) return memory;
     if (name == "seed") {
       resolver_->require(seed_work_, where);
       return seed_;
@@ -266,6 +279,16 @@ Type Declarations::type_named(const Name& name) {
   fail_input(name.where, fmt::format("unknown type '{}'{}", name.text, suggestion(name.text, known)));
 }
 
+std::vector<Type> Declarations::struct_types() {
+  std::vector<Type> structs;
+  for (Declarations* scope = this; scope != nullptr; scope = scope->outer_) {
+    for (const auto& [name, entry] : scope->types_) {
+      if (const Type type = *find_type(name, {}); type.is_struct()) structs.push_back(type);
+    }
+  }
+  return structs;
+}
+
 Number Declarations::device_fact(std::string_view name, const Location& where) {
   return fact_of(device_, name, where);
 }
@@ -284,7 +307,7 @@ std::string_view Declarations::role_of(std::string_view name) const {
     return found->second->role == Role::param ? "param" : "constant";
   }
   if (types_.contains(name)) return "type";
-  if (outer_ == nullptr && memory_->id_of(name)) return "memory";
+  if (outer_ == nullptr && memory_->declares(name)) return "memory";
   if (defines_.contains(name)) return "define";
   return outer_ != nullptr ? outer_->role_of(name) : "";
 }
@@ -340,7 +363,8 @@ std::vector<Substituted> Declarations::substitutions() {
   for (Entry& entry : entries_) {
     if (entry.role == Role::param) continue;
     resolver_->require(entry.lazy, {});
-    Substituted& added = all.emplace_back(Substituted{entry.lazy.name});
+    Substituted& added =
+        all.emplace_back(Substituted{.name = entry.lazy.name, .parameters = entry.parameters});
     std::visit(Overloaded{[&](const TextSymbol& text) { added.value = text.text; },
                           [&](const auto& value) { added.value = value; }},
                entry.value);

@@ -36,6 +36,8 @@ struct Substituted {
 
   const Name* name = nullptr;
   std::variant<Constant, std::string, Type> value;
+  /// As in DefineDecl.
+  std::string_view parameters;
 };
 
 /// What the names of one case stand for. Each declaration is evaluated once, when it is first asked for.
@@ -77,6 +79,8 @@ class Declarations final : public Scope, public Context {
   Number evaluate(const Expression& expression);
   /// An unknown one is an error.
   Type type_named(const Name& name);
+  /// The declared structs, a kernel's own first.
+  std::vector<Type> struct_types();
   uint64_t seed();
   /// Evaluates every declaration, so that each mistake is reported.
   void resolve_all();
@@ -107,6 +111,7 @@ class Declarations final : public Scope, public Context {
     Lazy lazy;
     std::variant<Substituted::Constant, TextSymbol, Type> value;
     size_t origin = no_origin;
+    std::string_view parameters;
   };
   using Index = std::map<std::string_view, Entry*, std::less<>>;
 

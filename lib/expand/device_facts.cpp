@@ -64,12 +64,13 @@ Number fact_of(const DeviceInfo* device, std::string_view name, const Location& 
       {"global_memory", count(info.global_memory)},
       {"max_allocation", count(info.max_allocation)},
       {"alignment", count(info.alignment)},
+      {"sub_group_size", count(info.sub_group_size)},
       {"c_version", count(info.c_version)},
       {"is_gpu", Number::of_bool(info.is_gpu)},
       {"is_cpu", Number::of_bool(info.is_cpu)},
       {"images", Number::of_bool(info.images)},
   };
-  std::vector<std::string> names;
+  std::vector<std::string> names = {"name", "vendor", "driver"};
   for (const auto& [key, value] : facts) {
     if (key == name && device == nullptr) throw Unresolved();
     if (key == name) return value;
@@ -77,6 +78,16 @@ Number fact_of(const DeviceInfo* device, std::string_view name, const Location& 
   }
   fail_input(where, fmt::format("a device has no '{}'{}", name, suggestion(name, names)),
              {"it has " + join(names, ", ")});
+}
+
+std::optional<std::string> text_fact_of(const DeviceInfo* device, std::string_view name) {
+  const auto text = name == "device.name"     ? &DeviceInfo::name
+                    : name == "device.vendor" ? &DeviceInfo::vendor
+                    : name == "device.driver" ? &DeviceInfo::driver
+                                              : nullptr;
+  if (text == nullptr) return std::nullopt;
+  if (device == nullptr) throw Unresolved();
+  return device->*text;
 }
 
 std::optional<bool> has_extension(const DeviceInfo* device, std::string_view name, const Location& where,

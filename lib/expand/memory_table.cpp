@@ -14,14 +14,47 @@
 namespace clpipe::core {
 namespace {
 
+/// The declarations, and in front of them the index of a family's member.
+class MemberScope final : public Scope {
+ public:
+  MemberScope(Declarations& outer, const MemoryDecl& decl, size_t index)
+      : outer_(outer), name_(decl.index), index_(index) {}
+
+  std::optional<Symbol> find(std::string_view name, const Location& where) override {
+    if (name_ && name == name_->text) return Number::of_long(static_cast<int64_t>(index_));
+    return outer_.find(name, where);
+  }
+  std::optional<Type> find_type(std::string_view name, const Location& where) override {
+    return outer_.find_type(name, where);
+  }
+  Number device_fact(std::string_view name, const Location& where) override {
+    return outer_.device_fact(name, where);
+  }
+  std::vector<std::string> names() const override {
+    std::vector<std::string> all = outer_.names();
+    if (name_) all.push_back(name_->text);
+    return all;
+  }
+  void warn(const Location& where, std::string message, std::vector<std::string> notes) override {
+    outer_.warn(where, std::move(message), std::move(notes));
+  }
+  size_t origin_of(std::string_view name) override { return outer_.origin_of(name); }
+  void use_as_real(size_t origin) override { outer_.use_as_real(origin); }
+
+ private:
+  Declarations& outer_;
+  const std::optional<Name>& name_;
+  size_t index_;
+};
+
 void check_image(const MemoryDecl& decl, const BufferSymbol& buffer, ImageValues values) {
   const Type& type = buffer.type;
   const auto refuse = [&](std::string_view reason) {
     fail_input(decl.name.where, fmt::format("'{}' cannot be an image: {}", buffer.name, reason));
   };
-  if (type.is_struct() || size_of(type.scalar()) == 8) refuse(fmt::format("no image holds {}", type.name()));
-  if (type.width() == 3 || type.width() > 4)
-    refuse(fmt::format("an image has 1, 2 or 4 channels, not {}", type.width()));
+  if (const std::optional<std::string> reason = unfit_for_image(type)) refuse(*reason);
+  if (decl.layers && buffer.shape.rank < 2)
+    refuse("with 'layers' it needs two or three axes, of which the first counts them");
   if (buffer.shape.rank > 3) refuse("an image has at most three axes");
   if (buffer.shape.count() == 0) refuse("an image cannot be empty");
   if (values == ImageValues::normalized && !is_real(type.scalar()) && size_of(type.scalar()) == 4) {
@@ -32,19 +65,66 @@ void check_image(const MemoryDecl& decl, const BufferSymbol& buffer, ImageValues
 
 }  // namespace
 
-MemoryTable::MemoryTable(Declarations& scope, Resolver& resolver)
-    : scope_(scope), resolver_(resolver), rows_(scope.chosen().pipeline->memory.size()) {
-  for (size_t id = 0; id < rows_.size(); ++id) {
-    Row& row = rows_[id];
-    row.decl = &scope.chosen().pipeline->memory[id];
-    const Name* name = &row.decl->name;
-    row.symbol = {.id = id, .name = name->text};
-    row.symbol_work = {name, [this, &row] { work_out_symbol(row); }};
-    row.init_work = {name, [this, &row] { work_out_init(row); }};
-    row.contents_work = {name, [this, &row] { work_out_contents(row); }};
-    if (row.decl->broken) row.symbol_work.state = Lazy::State::failed;
-    ids_[name->text] = id;
+std::optional<std::string> unfit_for_image(const Type& type) {
+  if (type.is_struct() || size_of(type.scalar()) == 8) return fmt::format("no image holds {}", type.name());
+  if (type.width() == 3 || type.width() > 4)
+    return fmt::format("an image has 1, 2 or 4 channels, not {}", type.width());
+  return std::nullopt;
+}
+
+MemoryTable::MemoryTable(Declarations& scope, Resolver& resolver) : scope_(scope), resolver_(resolver) {
+  for (const MemoryDecl& decl : scope.chosen().pipeline->memory) {
+    if (!decl.family) {
+      add_row(decl, decl.name.text, 0);
+      continue;
+    }
+    Family& family = families_[decl.name.text];
+    family.work = {&decl.name, [this, &decl, &family] { work_out_family(decl, family); }};
+    if (decl.broken) family.work.state = Lazy::State::failed;
   }
+}
+
+size_t MemoryTable::add_row(const MemoryDecl& decl, std::string name, size_t index) {
+  const size_t id = rows_.size();
+  Row& row = rows_.emplace_back();
+  row.decl = &decl;
+  row.name = {std::move(name), decl.name.where};
+  row.index = index;
+  row.symbol = {.id = id, .name = row.name.text};
+  row.symbol_work = {&row.name, [this, &row] { work_out_symbol(row); }};
+  row.init_work = {&row.name, [this, &row] { work_out_init(row); }};
+  row.contents_work = {&row.name, [this, &row] { work_out_contents(row); }};
+  if (decl.broken) row.symbol_work.state = Lazy::State::failed;
+  return ids_[row.name.text] = id;
+}
+
+void MemoryTable::work_out_family(const MemoryDecl& decl, Family& family) {
+  constexpr uint64_t most_members = 4096;
+  if (const std::string_view role = decl.index ? scope_.role_of(decl.index->text) : ""; !role.empty()) {
+    fail_input(decl.index->where, fmt::format("'{}' is already declared as {}{}; give the index another name",
+                                              decl.index->text, role == "memory" ? "" : "a ", role));
+  }
+  const uint64_t count = evaluate_count(Formula(*decl.family, scope_), scope_, "the size of a family");
+  if (count > most_members)
+    fail_input(decl.family->where,
+               fmt::format("a family has at most {} members, not {}", most_members, count));
+  for (size_t index = 0; index < count; ++index)
+    family.ids.push_back(add_row(decl, fmt::format("{}[{}]", decl.name.text, index), index));
+}
+
+std::optional<Symbol> MemoryTable::find(std::string_view name, const Location& asked_at) {
+  if (const auto family = families_.find(name); family != families_.end()) {
+    resolver_.require(family->second.work, asked_at);
+    return FamilySymbol{family->second.ids.size()};
+  }
+  const std::optional<size_t> id = id_of(name);
+  return id ? std::optional<Symbol>(symbol(*id, asked_at)) : std::nullopt;
+}
+
+std::vector<size_t> MemoryTable::ids_of(std::string_view name) const {
+  if (const auto family = families_.find(name); family != families_.end()) return family->second.ids;
+  const std::optional<size_t> id = id_of(name);
+  return id ? std::vector{*id} : std::vector<size_t>();
 }
 
 std::optional<size_t> MemoryTable::id_of(std::string_view name) const {
@@ -54,8 +134,7 @@ std::optional<size_t> MemoryTable::id_of(std::string_view name) const {
 
 std::vector<std::string> MemoryTable::names() const {
   std::vector<std::string> all;
-  all.reserve(rows_.size());
-  for (const Row& row : rows_) all.push_back(row.symbol.name);
+  for (const MemoryDecl& decl : scope_.chosen().pipeline->memory) all.push_back(decl.name.text);
   return all;
 }
 
@@ -76,16 +155,24 @@ const std::byte* MemoryTable::contents(size_t id) {
 }
 
 void MemoryTable::resolve_all() {
-  for (size_t id = 0; id < rows_.size(); ++id) scope_.diagnostics().attempt([&] { init(id); });
+  Diagnostics& diagnostics = scope_.diagnostics();
+  for (const MemoryDecl& decl : scope_.chosen().pipeline->memory) {
+    if (decl.family) diagnostics.attempt([&] { find(decl.name.text, {}); });
+    // The members of a family share their mistakes, so one message is enough.
+    diagnostics.attempt([&] {
+      for (const size_t id : ids_of(decl.name.text)) init(id);
+    });
+  }
 }
 
 void MemoryTable::open_file(Row& row, const std::optional<Type>& type, const std::optional<Shape>& shape) {
   const MemoryDecl& decl = *row.decl;
+  MemberScope names(scope_, decl, row.index);
   const auto& inputs = scope_.chosen().inputs;
-  if (const auto supplied = inputs.find(decl.name.text); supplied != inputs.end()) {
+  if (const auto supplied = inputs.find(row.name.text); supplied != inputs.end()) {
     row.file = supplied->second({.type = type, .shape = shape, .where = decl.name.where});
   } else if (const auto* file = decl.init ? std::get_if<DataSpec::File>(&decl.init->form) : nullptr) {
-    FileRequest request = FileFormula(*file, scope_).evaluate(scope_);
+    FileRequest request = FileFormula(*file, names).evaluate(scope_);
     request.type = type;
     request.shape = shape;
     row.file = open_data_file(request);
@@ -93,20 +180,21 @@ void MemoryTable::open_file(Row& row, const std::optional<Type>& type, const std
   } else if (const auto* python = decl.init ? std::get_if<DataSpec::Python>(&decl.init->form) : nullptr) {
     // Otherwise the call waits until the memory is initialised, when its arguments are at hand.
     if (!type || !shape)
-      row.file = PythonFormula(*python, scope_, decl.name.text, scope_.seed())
+      row.file = PythonFormula(*python, names, row.name.text, scope_.seed())
                      .open(scope_, {.type = type, .shape = shape});
   }
 }
 
 void MemoryTable::work_out_symbol(Row& row) {
   const MemoryDecl& decl = *row.decl;
+  MemberScope names(scope_, decl, row.index);
   std::optional<Type> type;
   std::optional<Shape> shape;
   if (decl.type) type = scope_.type_named(*decl.type);
   if (!decl.shape.empty()) {
     Shape extents;
     for (const Expression& extent : decl.shape) {
-      extents.push_back(evaluate_count(Formula(extent, scope_), scope_, "an extent"));
+      extents.push_back(evaluate_count(Formula(extent, names), scope_, "an extent"));
     }
     if (!extents.checked_bytes(type ? type->size() : 1)) {
       fail_input(decl.shape.front().where.through(decl.shape.back().where),
@@ -121,7 +209,7 @@ void MemoryTable::work_out_symbol(Row& row) {
     shape = row.file->shape();
   }
   if (!type) fail_input(decl.name.where, fmt::format("'{}' needs a 'type'", decl.name.text));
-  if (!shape && decl.init) shape = shape_of_data(*decl.init, *type, scope_, scope_);
+  if (!shape && decl.init) shape = shape_of_data(*decl.init, *type, names, scope_);
   if (!shape) {
     fail_input(
         decl.name.where, fmt::format("'{}' needs a 'shape'", decl.name.text),
@@ -138,7 +226,8 @@ void MemoryTable::work_out_init(Row& row) {
   if (row.file) {
     row.init.emplace(row.file, row.path, buffer);
   } else if (row.decl->init) {
-    const Data& data = row.init.emplace(*row.decl->init, scope_, buffer, scope_.seed());
+    MemberScope names(scope_, *row.decl, row.index);
+    const Data& data = row.init.emplace(*row.decl->init, names, buffer, scope_.seed());
     data.check_length(Region::whole(buffer.shape));
     for (const BufferRef read : data.uses().buffers)
       resolver_.require(rows_[read.id].init_work, row.decl->init->where);

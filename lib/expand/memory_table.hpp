@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -15,15 +16,25 @@ namespace clpipe::core {
 
 class Declarations;
 
+/// Why no image can hold elements of this type, if none can.
+std::optional<std::string> unfit_for_image(const Type& type);
+
 /// The `memory` of one case: types, shapes and initial data, each worked out when it is first asked for.
-/// A buffer's id is its place in the pipeline.
+/// Ids follow the order of the pipeline, but the members of a family get theirs once its size is known.
 class MemoryTable {
  public:
   MemoryTable(Declarations& scope, Resolver& resolver);
   MemoryTable(const MemoryTable&) = delete;
 
+  /// Until `resolve_all`, these three leave out the families that nothing has asked for.
   size_t size() const { return rows_.size(); }
   std::optional<size_t> id_of(std::string_view name) const;
+  /// A buffer's id, or those of a family's members.
+  std::vector<size_t> ids_of(std::string_view name) const;
+
+  bool declares(std::string_view name) const { return ids_.contains(name) || families_.contains(name); }
+  /// A buffer, a family, or a member such as `u[1]`.
+  std::optional<Symbol> find(std::string_view name, const Location& asked_at);
   std::vector<std::string> names() const;
   const MemoryDecl& decl(size_t id) const { return *rows_[id].decl; }
 
@@ -38,8 +49,15 @@ class MemoryTable {
   const std::vector<size_t>& init_order() const { return init_order_; }
 
  private:
+  struct Family {
+    Lazy work;
+    std::vector<size_t> ids;
+  };
   struct Row {
     const MemoryDecl* decl = nullptr;
+    Name name;
+    /// Which member of its family it is.
+    size_t index = 0;
     Lazy symbol_work;
     Lazy init_work;
     Lazy contents_work;
@@ -50,6 +68,8 @@ class MemoryTable {
     std::shared_ptr<std::byte> contents;
   };
 
+  size_t add_row(const MemoryDecl& decl, std::string name, size_t index);
+  void work_out_family(const MemoryDecl& decl, Family& family);
   void work_out_symbol(Row& row);
   void open_file(Row& row, const std::optional<Type>& type, const std::optional<Shape>& shape);
   void work_out_init(Row& row);
@@ -57,7 +77,8 @@ class MemoryTable {
 
   Declarations& scope_;
   Resolver& resolver_;
-  std::vector<Row> rows_;
+  std::deque<Row> rows_;
+  std::map<std::string_view, Family, std::less<>> families_;
   std::map<std::string_view, size_t, std::less<>> ids_;
   std::vector<size_t> init_order_;
 };

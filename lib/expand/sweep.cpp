@@ -41,8 +41,8 @@ struct Sweep::Axes {
     is_whole = request.is_whole;
     Case base{pipeline, pipeline->name};
     for (const SweepSpec::Axis& given : request.fixed) {
-      base.settings.push_back(
-          {given.name.text, parse_setting(request.settables.at(given.name.text), given.values[0], {})});
+      base.settings.push_back({given.name.text, parse_setting(request.settables.at(given.name.text),
+                                                              given.values[0], {}, pipeline->functions)});
     }
     for (const SweepRequest::Map& map : request.maps) add_grid(map, request, base);
     if (grids.size() > before) return;
@@ -335,6 +335,15 @@ Case Sweep::operator[](SweepPoint point) const {
 }
 
 std::string Sweep::id(SweepPoint point) const { return axes_->id_of(point, axes_->values_of(point)); }
+
+std::optional<std::string> Sweep::group_id(SweepPoint point, std::string_view axis) const {
+  std::vector<AxisValue> values = axes_->values_of(point);
+  const auto varied = std::ranges::find_if(
+      values, [&](const AxisValue& value) { return value.setting.axis && value.setting.name == axis; });
+  if (varied == values.end()) return std::nullopt;
+  varied->label = "*";
+  return axes_->id_of({}, values);
+}
 
 bool Sweep::is_whole() const { return axes_->is_whole; }
 

@@ -60,6 +60,8 @@ class Sweep {
 
   Case operator[](SweepPoint point) const;
   std::string id(SweepPoint point) const;
+  /// The id with `*` for the value of `axis`; empty if the point has no such axis.
+  std::optional<std::string> group_id(SweepPoint point, std::string_view axis) const;
 
   /// Whether it has every value that the pipeline gives its axes: no override has pinned or replaced one.
   bool is_whole() const;

@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "base/text.hpp"
+#include "pipeline/functions.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -32,7 +33,8 @@ AxisValue make_value(const Name& name, Settable kind, const SourceText& source,
                      const std::filesystem::path& folder, const SweepScope& scope, bool is_axis) {
   const std::string spelling(kind == Settable::number || kind == Settable::type ? trim(source.text)
                                                                                 : source.text);
-  AxisValue value{{name.text, parse_setting(kind, source, folder), spelling}, spelling, spelling};
+  AxisValue value{
+      {name.text, parse_setting(kind, source, folder, scope.functions()), spelling}, spelling, spelling};
   if (is_axis) value.setting.axis = name.where;
   const auto* expression = std::get_if<Expression>(&value.setting.value);
   if (expression == nullptr) return value;
@@ -77,7 +79,7 @@ SweepAxis::SweepAxis(const SweepSpec::Axis& spec, Settable kind, std::filesystem
 }
 
 void SweepAxis::read_range(const SourceText& source, const SweepScope& scope) {
-  const Expression call = parse_expression(source);
+  const Expression call = Inliner(scope.functions())(parse_expression(source));
   range_where_ = source.where;
   if (!call.is_call("range")) fail_input(source.where, "an axis takes one range(...), or a list of values");
   if (!scope.evaluate([&](Declarations& names) { range_ = RangeFormula(call, names).evaluate(names); })) {
@@ -96,7 +98,7 @@ AxisValue SweepAxis::operator[](uint64_t index) const {
   Setting setting{name(), Expression{.value = value, .where = range_where_, .spelling = text}, value,
                   where()};
   if (kind_ != Settable::number) {
-    setting.value = parse_setting(kind_, {text, range_where_}, folder_);
+    setting.value = parse_setting(kind_, {text, range_where_}, folder_, {});
     setting.shown = text;
   }
   return {std::move(setting), text, text};

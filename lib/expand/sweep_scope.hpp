@@ -19,6 +19,8 @@ class SweepScope {
   SweepScope(Case base, const std::vector<std::pair<std::string, Settable>>& axes, const DeviceInfo* device,
              Diagnostics& warnings, TimeLimit* limit);
 
+  const Functions& functions() const { return base_.pipeline->functions; }
+
   /// Returns false if `action` needed the value of an axis. A mistake is thrown, and so is Unresolved.
   bool evaluate(FunctionRef<void(Declarations&)> action) const { return evaluate_in(base_, action); }
   /// The same within one case, in which the axes have values.

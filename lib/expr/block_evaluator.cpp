@@ -98,6 +98,11 @@ Column BlockEvaluator::values(NodeId id, Mask mask, uint64_t* out) {
   const Column a = values(node.operands[0], mask, take_array());
   const Column b = node.operands[1] == no_node ? Column{} : values(node.operands[1], mask, take_array());
   if (node.operation != nullptr) return operate(node, a, b, mask, out);
+  if (node.op == Op::fma) {
+    const Column c = values(node.operands[2], mask, take_array());
+    for (size_t k = 0; k < count_; ++k) out[k] = fused_multiply_add(a[k], b[k], c[k]);
+    return {out};
+  }
   return node.op == Op::load ? load(node, a, b, out) : draw(node, a, b, mask, out);
 }
 

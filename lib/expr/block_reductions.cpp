@@ -39,7 +39,8 @@ Column BlockEvaluator::reduce(const Node& node, Mask mask, uint64_t* out) {
   const Reduction& reduction = tree_.reductions[node.index];
   const bool same_for_all =
       std::ranges::all_of(reduction.free_slots, [&](size_t slot) { return local(slot).is_same(); });
-  if (reduction.clauses.empty() || same_for_all) return reduce_one_by_one(node, mask, out);
+  if (reduction.clauses.empty() || same_for_all || reduction.gives_position())
+    return reduce_one_by_one(node, mask, out);
   const Tallies all = tallies(node, 0, mask);
   for (size_t k = 0; k < count_; ++k) {
     out[k] =

@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "expr/checker.hpp"
+#include "expr/library_functions.hpp"
 #include "expr/messages.hpp"
 
 namespace clpipe::core {
@@ -19,7 +20,20 @@ namespace {
 
 struct Function {
   /// What it does with its arguments.
-  enum class Sort : uint8_t { reals, test, integers, abs, extreme, random, reduction, memory, measure, type };
+  enum class Sort : uint8_t {
+    reals,
+    test,
+    integers,
+    abs,
+    extreme,
+    random,
+    reduction,
+    memory,
+    measure,
+    type,
+    text,
+    lane
+  };
 
   std::string_view name;
   Sort sort;
@@ -27,9 +41,10 @@ struct Function {
   std::string_view parameters;
   Op op = Op::constant;
   Reducer reducer = Reducer::sum;
+  const LibraryFunction* library = nullptr;
 };
 
-constexpr auto functions = [] {
+constexpr auto own_functions = [] {
   using enum Function::Sort;
   return std::to_array<Function>({
       {"min", extreme, "a, b", Op::minimum, Reducer::min},
@@ -40,17 +55,10 @@ constexpr auto functions = [] {
       {"ceil", reals, "x", Op::ceil},
       {"round", reals, "x", Op::round},
       {"sqrt", reals, "x", Op::sqrt},
-      {"exp", reals, "x", Op::exp},
-      {"log", reals, "x", Op::log},
-      {"log2", reals, "x", Op::log2},
-      {"sin", reals, "x", Op::sin},
-      {"cos", reals, "x", Op::cos},
-      {"tan", reals, "x", Op::tan},
-      {"tanh", reals, "x", Op::tanh},
-      {"erf", reals, "x", Op::erf},
       {"pow", reals, "x, y", Op::power},
       {"fmod", reals, "x, y", Op::fmod},
-      {"atan2", reals, "y, x", Op::atan2},
+      {"fma", reals, "a, b, c", Op::fma},
+      {"popcount", integers, "n", Op::popcount},
       {"isnan", test, "x", Op::isnan},
       {"isinf", test, "x", Op::isinf},
       {"unwritten", test, "x", Op::is_poison},
@@ -66,6 +74,13 @@ constexpr auto functions = [] {
       {"count", reduction, "conditions", Op::reduce, Reducer::count},
       {"initial", memory, "buffer"},
       {"sorted", memory, "buffer"},
+      {"argsort", memory, "buffer"},
+      {"cumsum", memory, "buffer"},
+      {"bincount", memory, "buffer, bins"},
+      {"argmin", reduction, "values", Op::reduce, Reducer::argmin},
+      {"argmax", reduction, "values", Op::reduce, Reducer::argmax},
+      {"component", lane, "vector, lane"},
+      {"contains", text, "text, part"},
       {"len", measure, "buffer"},
       {"shape", measure, "buffer, axis"},
       {"sizeof", type, "type"},
@@ -75,9 +90,19 @@ constexpr auto functions = [] {
 
 constexpr std::string_view bits_prefix = "as_";
 
+const std::vector<Function>& built_in_functions() {
+  static const std::vector<Function> all = [] {
+    std::vector<Function> list(own_functions.begin(), own_functions.end());
+    for (const LibraryFunction& each : library_functions())
+      list.push_back({each.name, Function::Sort::reals, each.parameters, each.op, Reducer::sum, &each});
+    return list;
+  }();
+  return all;
+}
+
 const Function* find_function(std::string_view name) {
-  const auto* found = std::ranges::find(functions, name, &Function::name);
-  return found == functions.end() ? nullptr : found;
+  const auto found = std::ranges::find(built_in_functions(), name, &Function::name);
+  return found == built_in_functions().end() ? nullptr : &*found;
 }
 
 /// The function that a call means. A declared type hides one, so that a new function breaks no file.
@@ -114,10 +139,10 @@ Location name_of_call(const Expression& call) {
       {"clip", "clamp"},
       {"avg", "mean"},
       {"sort", "sorted"},
-      {"trunc", "long"},
+      {"histogram", "bincount"},
   }};
   std::vector<std::string> candidates;
-  for (const Function& function : functions) candidates.emplace_back(function.name);
+  for (const Function& function : built_in_functions()) candidates.emplace_back(function.name);
   for (const std::string& declared : scope.names()) candidates.push_back(declared);
   for (const std::string& type : Type::builtin_names()) {
     candidates.push_back(name.starts_with(bits_prefix) ? std::string(bits_prefix) + type : type);
@@ -147,13 +172,19 @@ NodeId Checker::call(const Expression& expression) {
   const Function* found = called_function(expression, scope_);
   if (found == nullptr) return conversion(expression, value(expression.operands[0]));
   if (found->sort == Sort::memory) return read(expression);
+  if (found->sort == Sort::lane) return read(expression.operands[0], &expression.operands[1]);
+  if (found->sort == Sort::text) return contains(expression);
   if (found->op == Op::is_poison) return unwritten(expression);
   if (found->sort == Sort::measure) return measure(expression);
   if (found->sort == Sort::type) return type_property(expression);
   if (found->sort == Sort::reduction || (found->sort == Sort::extreme && expression.operands.size() == 1)) {
     return reduction(expression, found->reducer);
   }
-  const size_t position = found->sort == Sort::random ? random_calls_++ : 0;
+  size_t position = 0;
+  if (found->sort == Sort::random)
+    position =
+        random_calls_.try_emplace({expression.where.offset, expression.expansion}, random_calls_.size())
+            .first->second;
   std::vector<NodeId> arguments;
   for (const Expression& operand : expression.operands) arguments.push_back(value(operand));
   return function(expression, arguments, position);
@@ -199,6 +230,7 @@ NodeId Checker::function(const Expression& call, std::span<const NodeId> argumen
     case Sort::abs:
       return build_.apply(Op::abs, std::max(tree_[a].kind, Kind::integer), a, no_node, call.where);
     case Sort::integers: {
+      if (found.op == Op::popcount) return count_bits(call, integer(a));
       const NodeId dividend = integer(a);
       return build_.arithmetic(found.op, dividend, integer(b), call.where);
     }
@@ -206,7 +238,44 @@ NodeId Checker::function(const Expression& call, std::span<const NodeId> argumen
   }
   const NodeId x = build_.convert(a, Kind::real);
   const NodeId y = b == no_node ? b : build_.convert(b, Kind::real);
+  if (found.op == Op::fma) {
+    return build_.add({.op = Op::fma,
+                       .kind = Kind::real,
+                       .operands = {x, y, build_.convert(arguments[2], Kind::real)},
+                       .where = call.where});
+  }
+  if (const LibraryFunction* library = found.library) {
+    return build_.add({.op = found.op,
+                       .kind = library->result,
+                       .operands = {x, y, no_node},
+                       .operation = &library->operation,
+                       .where = call.where});
+  }
   return build_.apply(found.op, found.sort == Sort::test ? Kind::boolean : Kind::real, x, y, call.where);
+}
+
+/// A negative element of memory, or a cast, has only the bits of its own type.
+NodeId Checker::count_bits(const Expression& call, NodeId argument) {
+  const Op op = tree_[argument].op;
+  const size_t bits =
+      op == Op::load || op == Op::cast || op == Op::as_bits ? 8 * size_of(tree_[argument].scalar) : 64;
+  const NodeId mask = build_.literal(Number::of_ulong(~uint64_t{0} >> (64 - bits)), call.where);
+  const NodeId own = build_.arithmetic(Op::bit_and, argument, mask, call.where);
+  return build_.apply(Op::popcount, Kind::integer, own, no_node, call.where);
+}
+
+NodeId Checker::contains(const Expression& call) {
+  std::vector<std::string> texts;
+  for (const Expression& operand : call.operands) {
+    std::optional<std::string> text = text_of(operand, scope_);
+    if (!text) {
+      fail_input(operand.where,
+                 fmt::format("contains takes text, and '{}' is none", spelling_at(operand.where)),
+                 {"text is written in quotes, as in contains(device.name, \"H100\")"});
+    }
+    texts.push_back(std::move(*text));
+  }
+  return build_.constant(Number::of_bool(texts[0].find(texts[1]) != std::string::npos), call.where);
 }
 
 NodeId Checker::conversion(const Expression& call, NodeId argument) {
@@ -280,6 +349,8 @@ NodeId Checker::unwritten(const Expression& call) {
 
 NodeId Checker::measure(const Expression& call) {
   const Expression& buffer = call.operands[0];
+  if (const std::optional<FamilySymbol> family = call.text == "len" ? family_named(buffer) : std::nullopt)
+    return build_.constant(Number::of_long(static_cast<int64_t>(family->count)), call.where);
   const Place found = place(buffer);
   if (!found.path.empty())
     fail_input(buffer.where, fmt::format("{} takes a buffer, not a field of one", call.text));

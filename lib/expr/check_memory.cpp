@@ -88,7 +88,7 @@ Slicing Checker::region(const Expression& expression) {
   return selection(found, expression.where);
 }
 
-NodeId Checker::read(const Expression& expression) {
+NodeId Checker::read(const Expression& expression, const Expression* lane) {
   const Place found = place(expression);
   const size_t load = tree_.loads.size();
   tree_.loads.push_back({found.source});
@@ -102,6 +102,7 @@ NodeId Checker::read(const Expression& expression) {
       step_into_array(part, *step);
     }
   }
+  if (lane != nullptr) step_into_lane(part, expression, *lane);
   return finish_load(expression, load, index, part);
 }
 
@@ -112,8 +113,17 @@ Checker::Place Checker::place(const Expression& expression) {
        base = base->operands.data()) {
     steps.push_back(base);
   }
-  const bool is_derived = (base->is_call("initial") || base->is_call("sorted")) && base->operands.size() == 1;
-  Place found = is_derived ? derived_place(*base, place(base->operands[0])) : base_place(*base);
+  Place found;
+  if (base->is_call("initial")) {
+    found = initial_place(*base);
+  } else if (base->is_array_call() && !scope_.find_type(base->text, base->where)) {
+    found = computed_place(*base);
+  } else if (family_named(*base)) {
+    found = member_place(*base, steps.empty() ? nullptr : steps.back());
+    steps.pop_back();
+  } else {
+    found = base_place(*base);
+  }
   for (; !steps.empty() && steps.back()->form == Expression::Form::subscript; steps.pop_back()) {
     const Expression& subscript = *steps.back();
     if (found.has_slice) fail_second_bracket(subscript, found.subscripts);
@@ -130,45 +140,26 @@ Checker::Place Checker::base_place(const Expression& expression) {
     std::optional<Symbol> found = scope_.find(expression.text, expression.where);
     if (!found && !is_reserved(expression.text)) fail_unknown_name(expression);
     if (auto* buffer = found ? std::get_if<BufferSymbol>(&*found) : nullptr) {
-      return {.source = source_index({.buffer = std::move(*buffer)})};
+      const auto is_same = [&](const Source& other) {
+        return !other.computed && other.ref() == BufferRef{buffer->id, reads_initial_};
+      };
+      const size_t index = std::ranges::find_if(tree_.sources, is_same) - tree_.sources.begin();
+      if (index == tree_.sources.size()) tree_.sources.push_back({std::move(*buffer), reads_initial_});
+      return {.source = index};
     }
   }
-  if (expression.is_call("initial") || expression.is_call("sorted")) check_call(expression);
   fail_input(expression.where,
              fmt::format("'{}' is not memory, and a buffer is needed here", spelling_at(expression.where)));
 }
 
-Checker::Place Checker::derived_place(const Expression& call, Place inner) {
-  Source source = tree_.sources[inner.source];
-  const Location& where = call.operands[0].where;
-  if (!inner.path.empty()) {
-    fail_input(where, fmt::format("{0} takes a buffer; a field goes after it, as in {0}(a).x", call.text));
-  }
-  if (call.text == "initial") {
-    source.initial = true;
-    inner.source = source_index(std::move(source));
-    return inner;
-  }
-  if (!source.buffer.type.is_scalar()) {
-    fail_input(where, fmt::format("sorted takes scalars, but '{}' holds {}", source.buffer.name,
-                                  source.buffer.type.name()));
-  }
-  if (!inner.subscripts.empty()) {
-    if (source.sorted) fail_input(where, "this is sorted already");
-    source.part = constant_region(inner, where, call.text);
-    source.buffer.shape = source.part->shape.rank == 0 ? Shape{1} : source.part->shape;
-  }
-  source.sorted = true;
-  return {.source = source_index(std::move(source))};
-}
-
-size_t Checker::source_index(Source source) {
-  const auto found = std::ranges::find_if(tree_.sources, [&](const Source& other) {
-    return other.ref() == source.ref() && other.sorted == source.sorted && other.part == source.part;
-  });
-  if (found != tree_.sources.end()) return found - tree_.sources.begin();
-  tree_.sources.push_back(std::move(source));
-  return tree_.sources.size() - 1;
+Checker::Place Checker::initial_place(const Expression& call) {
+  check_call(call);
+  const bool outer = std::exchange(reads_initial_, true);
+  Place inner = place(call.operands[0]);
+  reads_initial_ = outer;
+  if (!inner.path.empty())
+    fail_input(call.operands[0].where, "initial takes a buffer; a field goes after it, as in initial(a).x");
+  return inner;
 }
 
 void Checker::check_subscript_count(const Place& found, const Expression& expression) const {
@@ -227,14 +218,17 @@ NodeId Checker::element_index(const Place& found) {
 
 NodeId Checker::checked_index(NodeId index, size_t extent, size_t source, size_t axis) {
   if (tree_[index].kind == Kind::real) index = build_.whole(index);
+  const NodeId length = axis == Node::flat_axis ? tree_.sources[source].length() : no_node;
   const Location where = tree_[index].where;
-  return build_.add({.op = Op::subscript,
-                     .implicit = true,
-                     .axis = static_cast<uint8_t>(axis),
-                     .operands = {index, build_.literal(Number::of_ulong(extent), where), no_node},
-                     .index = source,
-                     .operation = &operation_for(Op::subscript, Kind::integer),
-                     .where = where});
+  return build_.add(
+      {.op = Op::subscript,
+       .implicit = true,
+       .axis = static_cast<uint8_t>(axis),
+       .operands = {index, length != no_node ? length : build_.literal(Number::of_ulong(extent), where),
+                    no_node},
+       .index = source,
+       .operation = &operation_for(Op::subscript, Kind::integer),
+       .where = where});
 }
 
 NodeId Checker::implied_index(const Place& found, const Expression& expression, size_t load) {
@@ -253,6 +247,13 @@ NodeId Checker::implied_index(const Place& found, const Expression& expression, 
   if (found.has_slice) return index_in_region(found, expression);
   const BufferSymbol& buffer = tree_.sources[found.source].buffer;
   const ElementSpace& space = *tree_.space;
+  // A computed array may be shorter than the buffer, for a check of only its start.
+  if (std::optional<ComputedArray>& array = tree_.sources[found.source].computed;
+      array && (array->length != no_node || buffer.shape.count() < space.shape.count())) {
+    array->longest = space.shape.count();
+    return checked_index(local(index_slot, 0, expression.where), buffer.shape.count(), found.source,
+                         Node::flat_axis);
+  }
   if (buffer.shape.count() != space.shape.count()) {
     fail_input(expression.where,
                fmt::format("'{}' has {}, but '{}' has {}", buffer.name,
@@ -320,6 +321,13 @@ void Checker::step_into_array(Part& part, const Expression& subscript) {
   const NodeId index = checked_index(value(subscript.operands[1]), *part.count, 0, Node::field_axis);
   part.offset = build_.offset(part.offset, index, part.type.size());
   part.count.reset();
+}
+
+void Checker::step_into_lane(Part& part, const Expression& vector, const Expression& lane) {
+  require_number(vector, part.type, part.count.has_value());
+  const NodeId index = checked_index(value(lane), part.type.width(), 0, Node::lane_axis);
+  part.type = part.type.scalar();
+  part.offset = build_.offset(part.offset, index, part.type.size());
 }
 
 NodeId Checker::finish_load(const Expression& expression, size_t load, NodeId index, const Part& part) {

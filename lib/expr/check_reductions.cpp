@@ -77,7 +77,7 @@ void Checker::open_reduction(const Expression& call, Reducer reducer) {
 
 void Checker::add_clause(const Expression& clause) {
   const Expression& operand = clause.operands[0];
-  Reduction::Clause made{.variable = clause.text};
+  Reduction::Clause made{.variable = clause.text, .expansion = clause.expansion};
   if (clause.form == Expression::Form::if_clause) {
     made.condition = build_.truth(value(operand));
   } else {
@@ -108,13 +108,23 @@ NodeId Checker::close_reduction(const Expression& call, NodeId body) {
                    : reducer == Reducer::mean ? build_.convert(body, Kind::real)
                                               : body;
   reduction.kind = std::max(tree_[reduction.body].kind, Kind::integer);
-  reduction.combiner = reducer == Reducer::min   ? Op::minimum
-                       : reducer == Reducer::max ? Op::maximum
-                                                 : Op::add;
+  // The greater of a term and the identity is that term, bit for bit.
+  const bool keeps_greatest =
+      reducer == Reducer::max || reducer == Reducer::argmax || reducer == Reducer::terms;
+  reduction.combiner = reducer == Reducer::min || reducer == Reducer::argmin ? Op::minimum
+                       : keeps_greatest                                      ? Op::maximum
+                                                                             : Op::add;
+  const auto is_loop = [](const Reduction::Clause& clause) { return clause.condition == no_node; };
+  if (reduction.gives_position() &&
+      (reduction.frame.lanes > 1 || std::ranges::count_if(reduction.clauses, is_loop) > 1))
+    fail_input(call.where,
+               fmt::format("{} gives one position, so it takes scalars, and at most one 'for'", call.text));
   reduction.identity = identity_of(reduction.combiner, reduction.kind);
 
   Node node{.op = Op::reduce,
-            .kind = tests && reducer != Reducer::count ? Kind::boolean : reduction.kind,
+            .kind = tests && reducer != Reducer::count ? Kind::boolean
+                    : reduction.gives_position()       ? Kind::integer
+                                                       : reduction.kind,
             .index = tree_.reductions.size(),
             .where = call.where};
   for_each_part(reduction, [&](NodeId& part) {
@@ -130,11 +140,13 @@ void Checker::check_frame(const Expression& call, Open& open) {
   Reduction& reduction = open.reduction;
   Frame& frame = reduction.frame;
   const bool has_operands = !reduction.operands.empty();
-  if (!has_operands && frame.lanes == 1) {
-    fail_input(
-        call.operands[0].where,
-        fmt::format("{} needs a buffer or a region to go over, but this is one value", call.text),
-        {fmt::format("write {0}(a), {0}(a[y, :]) for a row, or {0}(a[k] for k in range(n))", call.text)});
+  if (!has_operands && frame.lanes == 1 && !call.is_call("sorted")) {
+    fail_input(call.operands[0].where,
+               fmt::format("{} needs a buffer or a region to go over, but this is one value", call.text),
+               {call.is_array_call()
+                    ? "a row is written a[y, :]"
+                    : fmt::format("write {0}(a), {0}(a[y, :]) for a row, or {0}(a[k] for k in range(n))",
+                                  call.text)});
   }
   const BufferSymbol* first =
       has_operands ? &tree_.sources[reduction.operands[0].selection.source].buffer : nullptr;
@@ -178,7 +190,7 @@ NodeId Checker::generator_variable(const Expression& expression) {
   for (size_t level = open_.size(); level > 0; --level) {
     const std::vector<Reduction::Clause>& clauses = open_[level - 1].reduction.clauses;
     for (auto clause = clauses.rbegin(); clause != clauses.rend(); ++clause) {
-      if (clause->variable == expression.text)
+      if (clause->variable == expression.text && clause->expansion == expression.expansion)
         return local(clause->slot, static_cast<Level>(level), expression.where);
     }
   }
@@ -245,7 +257,10 @@ NodeId Checker::add_operand(const Place& found, const Expression& expression, si
 
   Reduction& reduction = open_[level - 1].reduction;
   std::vector<Reduction::Operand>& operands = reduction.operands;
-  if (!operands.empty() && selected.axes.empty() && operands[0].selection.axes.empty()) {
+  const auto is_whole = [&](const Slicing& each) {
+    return each.axes.empty() && has_known_bounds(tree_, each);
+  };
+  if (!operands.empty() && is_whole(selected) && is_whole(operands[0].selection)) {
     const Slicing& first = operands[0].selection;
     check_same_count(first, select_known(tree_, first), selected, select_known(tree_, selected));
   }

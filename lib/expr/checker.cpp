@@ -52,6 +52,20 @@ bool is_bare_comparison(const Expression& expression) {
          is_comparison(operator_named(expression.text));
 }
 
+[[noreturn]] void fail_text_for_number(const Expression& text) {
+  fail_input(text.where, fmt::format("{} is text, and a number is needed here", spelling_at(text.where)),
+             {"text can be compared with == and !=, searched with contains(a, b), and inserted with ${...}"});
+}
+
+/// Tells an error in a declared function where that was called. Only the outermost calls are worth a note.
+void note_call(Error& error, const Expression& call) {
+  const Location& where = error.diagnostic().where;
+  const bool is_in_call =
+      where.file == call.where.file && where.offset - call.where.offset < call.where.length;
+  if (call.expansion == 0 && !is_in_call)
+    error.add_note(fmt::format("'{}' is called at {}", call.text, call.where.brief()));
+}
+
 /// The origin of a name, which counts as a division since it may hold one.
 size_t counted_origin(TypedTree& tree, Scope& scope, std::string_view name) {
   const size_t origin = scope.origin_of(name);
@@ -77,12 +91,25 @@ void warn_of_caret(const Expression& left, Scope& scope) {
 
 }  // namespace
 
+std::optional<std::string> text_of(const Expression& expression, Scope& scope) {
+  if (expression.form == Expression::Form::quoted) return expression.text;
+  const bool is_of_device =
+      expression.form == Expression::Form::member && expression.operands[0].is_name("device");
+  if (!is_of_device && (expression.form != Expression::Form::name || is_reserved(expression.text)))
+    return std::nullopt;
+  std::optional<Symbol> found =
+      scope.find((is_of_device ? "device." : "") + expression.text, expression.where);
+  auto* text = found ? std::get_if<TextSymbol>(&*found) : nullptr;
+  return text != nullptr ? std::optional(std::move(text->text)) : std::nullopt;
+}
+
 void Checker::compile(const Expression& expression) {
   tree_.where = expression.where;
   tree_.root = value(expression);
   const Node& root = tree_[tree_.root];
-  if (expression.form == Expression::Form::literal && !expression.text.empty())
-    tree_.spelled_type = Scalar::f32;
+  const Expression* spelled = &expression;
+  while (spelled->form == Expression::Form::inlined) spelled = spelled->operands.data();
+  if (spelled->form == Expression::Form::literal && !spelled->text.empty()) tree_.spelled_type = Scalar::f32;
   if (root.op == Op::cast || root.op == Op::as_bits) tree_.spelled_type = root.scalar;
   if (!tree_.space) return;
 
@@ -102,12 +129,47 @@ NodeId Checker::value(const Expression& expression) {
     case binary: return run_of_operators(expression);
     case conditional: return this->conditional(expression);
     case call: return this->call(expression);
+    case inlined: return this->inlined(expression);
+    case quoted: fail_text_for_number(expression);
     default: break;
   }
   if (expression.form == member && expression.operands[0].is_name("device")) {
+    if (text_of(expression, scope_)) fail_text_for_number(expression);
     return build_.constant(scope_.device_fact(expression.text, expression.where), expression.where);
   }
   return read(expression);
+}
+
+NodeId Checker::inlined(const Expression& call) try {
+  const NodeId id = value(call.operands[0]);
+  tree_.nodes[id].where = call.where;
+  return id;
+} catch (Error& error) {
+  note_call(error, call);
+  throw;
+}
+
+/// Gives `no_node` if neither side of the `==` or `!=` is text.
+NodeId Checker::compare_texts(const Expression& comparison) {
+  std::array<std::optional<std::string>, 2> texts;
+  for (size_t k = 0; k < texts.size(); ++k) {
+    const Expression& side = comparison.operands[k];
+    if (side.form != Expression::Form::name || generator_variable(side) == no_node)
+      texts[k] = text_of(side, scope_);
+  }
+  if (!texts[0] && !texts[1]) return no_node;
+  if (texts[0] && texts[1])
+    return build_.constant(Number::of_bool((texts[0] == texts[1]) == (comparison.text == "==")),
+                           comparison.where);
+
+  const Expression& other = comparison.operands[texts[0] ? 1 : 0];
+  const std::vector<std::string> notes = {"text is written in quotes, as in mode == \"fast\""};
+  if (other.form == Expression::Form::name && !scope_.find(other.text, other.where) &&
+      !is_reserved(other.text))
+    fail_input(other.where, fmt::format("unknown name '{}'", other.text), notes);
+  fail_input(other.where,
+             fmt::format("'{}' is not text, so it cannot be compared with text", spelling_at(other.where)),
+             notes);
 }
 
 NodeId Checker::name(const Expression& expression) {
@@ -124,7 +186,8 @@ NodeId Checker::symbol(const Expression& expression, const Symbol& found) {
     tree_.nodes[id].index = counted_origin(tree_, scope_, expression.text);
     return id;
   }
-  if (std::holds_alternative<BufferSymbol>(found)) return read(expression);
+  if (std::holds_alternative<BufferSymbol>(found) || std::holds_alternative<FamilySymbol>(found))
+    return read(expression);
   const auto* variable = std::get_if<VariableSymbol>(&found);
   if (variable == nullptr) {
     fail_input(expression.where, fmt::format("'{}' is text, and a number is needed here", expression.text),
@@ -182,6 +245,9 @@ NodeId Checker::unary(const Expression& expression, NodeId operand) {
 }
 
 NodeId Checker::run_of_operators(const Expression& expression) {
+  if (expression.text == "==" || expression.text == "!=") {
+    if (const NodeId texts = compare_texts(expression); texts != no_node) return texts;
+  }
   Builder::Chain chain(build_);
   std::string_view signs = expression.text;
   const size_t loads_before = tree_.loads.size();
@@ -197,6 +263,13 @@ NodeId Checker::run_of_operators(const Expression& expression) {
   for (size_t k = 1; k < expression.operands.size(); ++k) {
     const std::string_view sign = signs.substr(0, signs.find(' '));
     signs.remove_prefix(std::min(sign.size() + 1, signs.size()));
+    // What a constant rules out may name a member that a family lacks.
+    const bool is_settled = expression.is_logical_run() && tree_[left].known &&
+                            Number{tree_[left].kind, tree_[left].bits}.is_true() == (first == Op::either);
+    if (is_settled && names_missing_member(expression.operands[k])) {
+      left = build_.truth(left);
+      continue;
+    }
     if (k > 1) left = chain.carry(left);
     left = binary(expression, k, sign, left, value(expression.operands[k]));
   }
@@ -236,9 +309,15 @@ void Checker::warn_of_precedence(const Expression& run, std::string_view sign) {
 }
 
 NodeId Checker::conditional(const Expression& expression) {
-  // In the order of the text, which numbers the random functions and picks a reduction's first operand.
   const std::vector<Expression>& parts = expression.operands;
-  const bool value_first = parts[1].where.offset < parts[0].where.offset;
+  // The side that a constant rules out may name a member that a family lacks.
+  for (const bool holds : {true, false}) {
+    const std::optional<Number> condition =
+        names_missing_member(parts[holds ? 2 : 1]) ? constant_of(parts[0]) : std::nullopt;
+    if (condition && condition->is_true() == holds) return value(parts[holds ? 1 : 2]);
+  }
+  // In the order of the text, which numbers the random functions and picks a reduction's first operand.
+  const bool value_first = expression.value_first;
   const NodeId first = value(parts[value_first ? 1 : 0]);
   const NodeId second = value(parts[value_first ? 0 : 1]);
   const NodeId if_false = value(parts[2]);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "expr/builder.hpp"
@@ -57,6 +59,8 @@ class Checker {
   NodeId run_of_operators(const Expression& expression);
   NodeId binary(const Expression& run, size_t position, std::string_view sign, NodeId left, NodeId right);
   NodeId conditional(const Expression& expression);
+  NodeId inlined(const Expression& call);
+  NodeId compare_texts(const Expression& comparison);
   void warn_of_precedence(const Expression& run, std::string_view sign);
   [[noreturn]] void fail_unknown_name(const Expression& expression);
 
@@ -68,15 +72,17 @@ class Checker {
   NodeId random(const Expression& call, Op op, std::span<const NodeId> arguments, size_t position);
   NodeId unwritten(const Expression& call);
   NodeId measure(const Expression& call);
+  NodeId contains(const Expression& call);
+  NodeId count_bits(const Expression& call, NodeId argument);
   NodeId type_property(const Expression& call);
   void check_call(const Expression& call);
 
   // check_memory.cpp
-  NodeId read(const Expression& expression);
+  /// `lane` picks a component of the vector that is read.
+  NodeId read(const Expression& expression, const Expression* lane = nullptr);
   Place place(const Expression& expression);
   Place base_place(const Expression& expression);
-  Place derived_place(const Expression& call, Place inner);
-  size_t source_index(Source source);
+  Place initial_place(const Expression& call);
   void check_subscript_count(const Place& found, const Expression& expression) const;
   Slicing selection(const Place& found, const Location& where);
   Slicing::Bound bound(const Expression& expression, bool may_count_from_end);
@@ -87,7 +93,16 @@ class Checker {
   NodeId index_in_region(const Place& found, const Expression& expression);
   void step_into_field(Part& part, const Expression& member);
   void step_into_array(Part& part, const Expression& subscript);
+  void step_into_lane(Part& part, const Expression& vector, const Expression& lane);
   NodeId finish_load(const Expression& expression, size_t load, NodeId index, const Part& part);
+
+  // check_arrays.cpp
+  Place computed_place(const Expression& call);
+  Source computed_source(const Expression& call, NodeId terms, Scalar term_type, size_t first_load);
+  std::optional<FamilySymbol> family_named(const Expression& expression);
+  Place member_place(const Expression& family, const Expression* subscript);
+  bool names_missing_member(const Expression& expression);
+  std::optional<Number> constant_of(const Expression& expression);
 
   // check_reductions.cpp
   NodeId reduction(const Expression& call, Reducer reducer);
@@ -108,7 +123,13 @@ class Checker {
   Builder build_;
   std::vector<Open> open_;
   size_t next_slot_ = first_free_slot;
-  size_t random_calls_ = 0;
+  /// The position of each call of a random function, by its offset and its Expression::expansion. A declared
+  /// function that uses an argument twice thus gets the same draw twice.
+  std::map<std::pair<uint32_t, uint32_t>, size_t> random_calls_;
+  /// The calls that have become computed arrays, and their sources.
+  std::vector<std::pair<const Expression*, size_t>> computed_;
+  /// The argument of `initial` is being compiled.
+  bool reads_initial_ = false;
 };
 
 }  // namespace clpipe::core

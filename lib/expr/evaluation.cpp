@@ -4,29 +4,28 @@
 #include <memory>
 #include <optional>
 
+#include "expr/computed_arrays.hpp"
 #include "expr/messages.hpp"
 #include "expr/scalar_evaluator.hpp"
-#include "expr/sorted.hpp"
 
 namespace clpipe::core {
 
 Evaluation::Shared::Shared(const TypedTree& tree)
     : onces(tree.once_count),
       reads(tree.loads.size()),
-      sorted(tree.sources.size()),
+      arrays(tree.sources.size()),
       warned(tree.division_count) {}
 
 Evaluation::Evaluation(const TypedTree& typed, Context& context, bool is_judging)
     : tree(typed), judging(is_judging), context_(context), listener_(context.unwritten_listener()) {
   for (size_t k = 0; listener_ != nullptr && k < tree.loads.size(); ++k) {
     const Load& load = tree.loads[k];
-    if (load.expects_poison || !listener_->watches(tree.sources[load.source].ref())) continue;
+    const Source& source = tree.sources[load.source];
+    if (load.expects_poison || source.computed || !listener_->watches(source.ref())) continue;
     watched_loads_.resize(tree.loads.size());
     watched_loads_[k] = true;
   }
-  if (tree.slot_count > 0 || std::ranges::any_of(tree.sources, &Source::sorted)) {
-    shared_ = std::make_unique<Shared>(tree);
-  }
+  if (tree.slot_count > 0) shared_ = std::make_unique<Shared>(tree);
 }
 
 std::unique_lock<std::mutex> Evaluation::lock_context() {
@@ -60,11 +59,15 @@ void Evaluation::report_load(size_t load, size_t index, std::optional<size_t> el
 
 void Evaluation::settle(const Node& node) {
   Once& once = shared_->onces[node.index];
+  settle(once, [&] { once.bits = ScalarEvaluator(*this).value(node.operands[0]); });
+}
+
+void Evaluation::settle(Once& once, FunctionRef<void()> work) {
   if (once.done.load(std::memory_order_acquire)) return;
   const std::lock_guard lock(once.mutex);
   if (once.done) return;
   try {
-    once.bits = ScalarEvaluator(*this).value(node.operands[0]);
+    work();
   } catch (const Error&) {
     once.failure = std::current_exception();
   }
@@ -78,6 +81,13 @@ uint64_t Evaluation::once(const Node& node) {
   return once.bits;
 }
 
+const Evaluation::Array& Evaluation::array(size_t source) {
+  Once& once = shared_->arrays[source];
+  settle(once, [&] { once.array = compute_array(tree.sources[source], *this); });
+  if (once.failure) std::rethrow_exception(once.failure);
+  return once.array;
+}
+
 const std::byte* Evaluation::data(size_t load, size_t element) {
   const Load& what = tree.loads[load];
   const Source& source = tree.sources[what.source];
@@ -86,13 +96,9 @@ const std::byte* Evaluation::data(size_t load, size_t element) {
 
   Read& read = shared_->reads[load];
   if (const std::byte* known = read.data.load(std::memory_order_acquire)) return known;
+  if (source.computed) return read.data = array(what.source).view.data;
   const auto lock = lock_context();
   if (read.data != nullptr) return read.data;
-  if (source.sorted) {
-    HostView& copy = shared_->sorted[what.source];
-    if (!copy.owner) copy = sorted_copy(source, context_);
-    return read.data = copy.data;
-  }
   const Range wanted =
       what.reach == Load::Reach::one ? one : read.wanted.value_or(Range{0, source.buffer.shape.count()});
   return read.data = context_.read(source.ref(), wanted);
@@ -106,6 +112,7 @@ void Evaluation::prepare(NodeId id) {
   switch (node.op) {
     case Op::once: settle(node); return;
     case Op::local:
+    case Op::length:
     case Op::reduce: return;
     case Op::sequence:
       for (const NodeId piece : tree.sequences[node.index]) prepare(piece);

@@ -14,7 +14,7 @@
 namespace clpipe::core {
 
 /// What the threads of one evaluation of a tree share: the Context, and all that is fetched or worked out
-/// once. It allocates nothing for a tree with no locals and nothing sorted.
+/// once. It allocates nothing for a tree with no locals.
 class Evaluation {
  public:
   /// While judging, a comparison with a NaN throws MetNan.
@@ -27,6 +27,13 @@ class Evaluation {
   uint64_t variable(const Node& node);
   uint64_t poison(const Node& node);
   uint64_t once(const Node& node);
+  struct Array {
+    HostView view;
+    size_t count = 0;
+  };
+  /// The elements of a Source that is a computed array.
+  const Array& array(size_t source);
+
   /// The address of element 0 of what a load reads. `element` matters only if it reads just one.
   const std::byte* data(size_t load, size_t element);
   /// Promises, before any thread starts on it, that a load will want no other elements.
@@ -54,6 +61,7 @@ class Evaluation {
     std::atomic<bool> done = false;
     uint64_t bits = 0;
     std::exception_ptr failure;
+    Array array;
   };
   struct Read {
     std::atomic<const std::byte*> data = nullptr;
@@ -62,16 +70,19 @@ class Evaluation {
   struct Shared {
     explicit Shared(const TypedTree& tree);
 
-    /// Guards the Context and `sorted`.
+    /// Guards the Context.
     std::mutex mutex;
     std::vector<Once> onces;
     std::vector<Read> reads;
-    std::vector<HostView> sorted;
+    /// By Source.
+    std::vector<Once> arrays;
     std::vector<std::atomic<bool>> warned;
   };
 
   std::unique_lock<std::mutex> lock_context();
   void settle(const Node& node);
+  /// Does `work` unless it has been done, and keeps the Error that it throws.
+  static void settle(Once& once, FunctionRef<void()> work);
 
   Context& context_;
   UnwrittenListener* listener_;

@@ -9,6 +9,7 @@
 #include "base/function_ref.hpp"
 #include "base/source.hpp"
 #include "data/number.hpp"
+#include "expr/text_format.hpp"
 
 namespace clpipe::core {
 
@@ -28,6 +29,8 @@ struct Expression {
     generator,    ///< the value, then its `for_clause`s and `if_clause`s; the only operand of a call
     for_clause,   ///< `for text in operands[0]`
     if_clause,    ///< `if operands[0]`
+    quoted,       ///< `text`, which was written in quotes
+    inlined,      ///< a call of the declared function `text`: its formula, with the arguments put in
   };
 
   /// How deep brackets, and operations within operations, may nest. A run such as `a + b - c` is one level.
@@ -35,8 +38,13 @@ struct Expression {
 
   Form form = Form::literal;
   bool parenthesised = false;
+  /// A conditional that is spelled `a if c else b`.
+  bool value_first = false;
   /// The levels below this one.
   uint16_t height = 0;
+  /// Which call of a declared function this part came from, counted from 1; 0 for a part that is written in
+  /// place. A generator's variable is seen only by names with its own number.
+  uint32_t expansion = 0;
   Number value;
   std::string text;
   std::vector<Expression> operands;
@@ -47,6 +55,10 @@ struct Expression {
 
   bool is_name(std::string_view name) const { return form == Form::name && text == name; }
   bool is_call(std::string_view name) const { return form == Form::call && text == name; }
+  /// Whether it calls a function whose result is an array.
+  bool is_array_call() const {
+    return is_call("sorted") || is_call("argsort") || is_call("cumsum") || is_call("bincount");
+  }
   /// Whether its operands are joined by `and` or `or`.
   bool is_logical_run() const {
     return form == Form::binary && (text.starts_with("and") || text.starts_with("or") ||
@@ -67,6 +79,7 @@ struct Template {
     std::string text;
     /// Inserted after `text`.
     std::optional<Expression> value;
+    std::optional<TextFormat> format;
   };
 
   std::vector<Piece> pieces;

@@ -132,16 +132,22 @@ struct HostView {
   std::shared_ptr<const void> owner;
 };
 
-/// A buffer, `initial(...)` or `sorted(...)` of one, or a slice or an element of any of these.
+/// Where `expression` is memory, with or without subscripts and `initial`: the part of it that names a
+/// buffer, a member of a family or a computed array such as `sorted(a)`. Otherwise null.
+const Expression* root_buffer(const Expression& expression, Scope& scope);
+/// Its text, if it is a quoted text, a text param or a text of the device.
+std::optional<std::string> text_of(const Expression& expression, Scope& scope);
+
+/// A buffer, `initial(...)` of one, a computed array, or a slice or an element of any of these.
 class RegionFormula {
  public:
   RegionFormula(const Expression& expression, Scope& scope);
 
   const BufferSymbol& buffer() const;
   bool is_initial() const;
-  bool is_sorted() const;
+  bool is_computed() const;
   const Location& where() const;
-  /// What its bounds read; the buffer itself is not among them.
+  /// What its bounds read, and what a computed array is made from. A plain buffer itself is not among them.
   const Uses& uses() const;
   /// The region, if compiling found it.
   const std::optional<Region>& constant() const;

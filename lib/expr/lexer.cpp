@@ -31,19 +31,16 @@ struct Slip {
 
 constexpr std::string_view typographic_quote =
     "this is a typographic quote; YAML's quotes are \" and ', around the whole value";
-constexpr std::string_view plain_quote = "an expression holds no text; quotes go around the whole value";
 constexpr std::string_view typographic_minus = "this is a typographic minus or dash; write '-'";
 constexpr std::string_view comparison_slip = "'=' is not an operator; to compare, write '=='";
 
 /// Sought in order, before any operator.
-constexpr std::array<Slip, 26> slips = {{
+constexpr std::array<Slip, 24> slips = {{
     {"“", typographic_quote},
     {"”", typographic_quote},
     {"„", typographic_quote},
     {"‘", typographic_quote},
     {"’", typographic_quote},
-    {"\"", plain_quote},
-    {"'", plain_quote},
     {"−", typographic_minus},
     {"–", typographic_minus},
     {"—", typographic_minus},
@@ -216,7 +213,15 @@ Lexeme Lexer::next() {
   const char first = text_[at_];
   if (is_digit(first) || (first == '.' && at_ + 1 < text_.size() && is_digit(text_[at_ + 1])))
     return number();
+  if (first == '"' || first == '\'') return quoted();
   return is_word_character(first) ? word() : symbol();
+}
+
+Lexeme Lexer::quoted() {
+  const size_t closing = text_.find(text_[at_], at_ + 1);
+  if (closing == std::string_view::npos)
+    fail_input(locator_.locate({at_, at_ + 1}), "this quote is never closed");
+  return take(Lexeme::Sort::quoted, closing + 1 - at_);
 }
 
 void Lexer::skip_blanks() {

@@ -12,7 +12,7 @@
 namespace clpipe::core {
 
 struct Lexeme {
-  enum class Sort : uint8_t { end, number, word, symbol };
+  enum class Sort : uint8_t { end, number, word, symbol, quoted };
 
   Sort sort = Sort::end;
   std::string_view text;
@@ -37,7 +37,7 @@ class Locator {
   std::vector<uint32_t> offsets_;
 };
 
-/// Cuts a part of a SourceText into numbers, words and symbols.
+/// Cuts a part of a SourceText into numbers, words, symbols and quoted texts.
 class Lexer {
  public:
   Lexer(const Locator& locator, Range part);
@@ -49,6 +49,7 @@ class Lexer {
   Lexeme number();
   Lexeme word();
   Lexeme symbol();
+  Lexeme quoted();
   Lexeme take(Lexeme::Sort sort, size_t length);
   [[noreturn]] void fail_character() const;
 

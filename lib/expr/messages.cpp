@@ -94,11 +94,11 @@ std::string describe_position(const Frame& frame, uint64_t index, uint64_t lane)
 }
 
 void fail_out_of_range(const Location& where, std::string_view what, Number value, const Source& source,
-                       size_t axis) {
+                       size_t axis, size_t extent) {
   const BufferSymbol& buffer = source.buffer;
   const std::string room =
       axis == Node::flat_axis
-          ? fmt::format("'{}', which has {}", buffer.name, counted(buffer.shape.count(), "element"))
+          ? fmt::format("'{}', which has {}", buffer.name, counted(extent, "element"))
           : fmt::format("axis {} of '{}', whose shape is {}", axis, buffer.name, buffer.shape.to_string());
   std::vector<std::string> notes;
   if (value.as_real() < 0) notes.emplace_back("only a literal negative bound of a slice counts from the end");
@@ -114,8 +114,10 @@ void fail_operation(const TypedTree& tree, const Node& node, uint64_t a, uint64_
   const Node& second = tree.operand(node, node.operands[1] == no_node ? 0 : 1);
   const Number right{std::max(second.kind, Kind::integer), b};
   if (node.op == Op::subscript) {
+    if (node.axis == Node::lane_axis)
+      fail_input(node.where, fmt::format("lane {} is out of range for a vector of {}", to_string(left), b));
     if (node.axis != Node::field_axis)
-      fail_out_of_range(node.where, "index", left, tree.sources[node.index], node.axis);
+      fail_out_of_range(node.where, "index", left, tree.sources[node.index], node.axis, b);
     fail_input(node.where, fmt::format("index {} is out of range for an array of {}", to_string(left), b));
   }
   if (std::string message = argument_message(node, left, right); !message.empty()) {

@@ -28,7 +28,7 @@ std::string describe_position(const Frame& frame, uint64_t index, uint64_t lane)
 [[noreturn]] void fail_nan(const TypedTree& tree, const Node& comparison, uint64_t a, uint64_t b);
 /// `what` is `index` or `bound`.
 [[noreturn]] void fail_out_of_range(const Location& where, std::string_view what, Number value,
-                                    const Source& source, size_t axis);
+                                    const Source& source, size_t axis, size_t extent);
 
 bool drops_remainder(const Node& division, uint64_t a, uint64_t b);
 std::string remainder_advice(const Node& division);

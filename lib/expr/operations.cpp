@@ -203,16 +203,7 @@ const Operation& real_operation(Op op, Scalar scalar) {
     case Op::ceil: return quick<T>([](T a, Flag&) { return std::ceil(a); });
     case Op::round: return slow<T>([](T a, Flag&) { return std::round(a); });
     case Op::sqrt: return quick<T>([](T a, Flag&) { return std::sqrt(a); });
-    case Op::exp: return slow<T>([](T a, Flag&) { return std::exp(a); });
-    case Op::log: return slow<T>([](T a, Flag&) { return std::log(a); });
-    case Op::log2: return slow<T>([](T a, Flag&) { return std::log2(a); });
-    case Op::sin: return slow<T>([](T a, Flag&) { return std::sin(a); });
-    case Op::cos: return slow<T>([](T a, Flag&) { return std::cos(a); });
-    case Op::tan: return slow<T>([](T a, Flag&) { return std::tan(a); });
-    case Op::tanh: return slow<T>([](T a, Flag&) { return std::tanh(a); });
-    case Op::erf: return slow<T>([](T a, Flag&) { return std::erf(a); });
     case Op::fmod: return slow<T>([](T a, T b, Flag&) { return std::fmod(a, b); });
-    case Op::atan2: return slow<T>([](T a, T b, Flag&) { return std::atan2(a, b); });
     case Op::isnan: return quick<T>([](T a, Flag&) { return a != a; });
     case Op::isinf:
       return quick<T>([](T a, Flag&) { return std::fabs(a) == std::numeric_limits<T>::infinity(); });
@@ -235,6 +226,7 @@ const Operation* bitwise_operation(Op op) {
     case Op::bit_or: return &quick<T>([](T a, T b, Flag&) { return a | b; });
     case Op::bit_xor: return &quick<T>([](T a, T b, Flag&) { return a ^ b; });
     case Op::bit_not: return &quick<T>([](T a, Flag&) { return ~a; });
+    case Op::popcount: return &slow<T>([](T a, Flag&) { return std::popcount(a); });
     case Op::logical_not: return &quick<T>([](T a, Flag&) { return a == 0; });
     case Op::subscript: return &quick<T>([](T a, T b, Flag& bad) { return bad |= a >= b, a < b ? a : 0; });
     case Op::whole: return &quick<T>([](T a, Flag& bad) { return bad |= a >> 63, a; });

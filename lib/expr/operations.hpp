@@ -16,6 +16,8 @@ enum class Op : uint8_t {
   once,      ///< Its operand, which uses no local, evaluated once; `index` numbers it.
   load,      ///< The scalar at an element and a byte within it; `index` is its Load.
   reduce,    ///< `index` is its Reduction.
+  length,    ///< How many elements a computed array has; `index` is its Source.
+  fma,
   sequence,  ///< The last of some pieces, each of which starts from the one before; `index` is their list.
   choose,
   both,
@@ -58,16 +60,10 @@ enum class Op : uint8_t {
   ceil,
   round,
   sqrt,
-  exp,
-  log,
-  log2,
-  sin,
-  cos,
-  tan,
-  tanh,
-  erf,
   fmod,
-  atan2,
+  library,           ///< A function of C's mathematical library.
+  nan_free_library,  ///< One that can turn a NaN into an ordinary value, as `fmax` does.
+  popcount,
   isnan,
   isinf,
   is_poison,
@@ -77,8 +73,10 @@ enum class Op : uint8_t {
 };
 
 constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
-/// Whether the operation gives an ordinary boolean for an unwritten real, and so hides it from a check.
-constexpr bool hides_poison(Op op) { return is_comparison(op) || op == Op::isinf; }
+/// Whether the operation gives an ordinary value for an unwritten real, and so hides it from a check.
+constexpr bool hides_poison(Op op) {
+  return is_comparison(op) || op == Op::isinf || op == Op::nan_free_library;
+}
 
 /// The bits of one Number for each element of a block: an array, or else `first + k * step`. A progression
 /// does not wrap as a `long`, and one of reals has a step of 0.

@@ -77,11 +77,18 @@ class Parser {
  public:
   Parser(const Locator& locator, Range part) : locator_(locator), lexer_(locator, part), part_(part) {}
 
-  Expression parse() {
+  /// With `format`, a colon that is left over ends the expression, and what follows it is the format.
+  Expression parse(std::optional<TextFormat>* format = nullptr) {
     advance();
     if (next_.sort == Sort::end) fail_input(locator_.locate(part_), "expected an expression, found nothing");
     operation(Binding::choice);
-    if (next_.sort != Sort::end) fail_expected("an operator");
+    if (format != nullptr && sees(":")) {
+      const Range rest{next_.span.end, std::exchange(part_.end, next_.span.begin)};
+      if (!rest.empty())
+        format->emplace(locator_.text().substr(rest.begin, rest.size()), locator_.locate(rest));
+    } else if (next_.sort != Sort::end) {
+      fail_expected("an operator");
+    }
     Expression whole = std::move(done_.back());
     whole.spelling = trim(locator_.text().substr(part_.begin, part_.size()));
     return whole;
@@ -167,6 +174,7 @@ class Parser {
     expect(value_first ? "else" : ":");
     inner_operation(Binding::choice);
     reduce(start, Form::conditional);
+    done_.back().value_first = value_first;
     if (value_first) std::swap(done_.back().operands[0], done_.back().operands[1]);
   }
 
@@ -212,6 +220,10 @@ class Parser {
       operation(Binding::choice);
       close(")", opening);
       enclose(start);
+    } else if (next_.sort == Sort::quoted) {
+      const std::string_view text = next_.text.substr(1, next_.text.size() - 2);
+      advance();
+      reduce(start, Form::quoted, text);
     } else if (!literal()) {
       name();
       if (sees("(")) call(start);
@@ -417,7 +429,7 @@ Template parse_template(const SourceText& source) {
       fail_input(locator.locate({opening, opening + 2}), "this '${' is never closed",
                  {"for a plain '${', write '$${'"});
     }
-    piece.value = Parser(locator, {opening + 2, closing}).parse();
+    piece.value = Parser(locator, {opening + 2, closing}).parse(&piece.format);
     at = closing + 1;
   }
   return result;

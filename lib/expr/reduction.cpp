@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -91,6 +92,18 @@ Domain::Partial Domain::reduce_chunk(Range positions) const {
     at += count;
   }
   return total;
+}
+
+void Domain::for_each_block(FunctionRef<void(std::span<const uint64_t>)> visit) const {
+  BlockEvaluator block(outer_.evaluation);
+  for (const size_t slot : reduction_.free_slots) block.local(slot) = Column::same(outer_.locals[slot]);
+  for (size_t at = 0; at < count_; at += BlockEvaluator::block_size) {
+    const size_t count = std::min(BlockEvaluator::block_size, count_ - at);
+    start_block(block, {at, at + count});
+    const auto quick = block.try_tallies(node_, 0);
+    visit(
+        {as_array((quick ? *quick : tally_one_by_one(block, count)).bits, count, block.take_array()), count});
+  }
 }
 
 void Domain::start_block(BlockEvaluator& block, Range positions) const {

@@ -2,6 +2,8 @@
 
 #include "expr/block_evaluator.hpp"
 
+#include <span>
+
 namespace clpipe::core {
 
 /// Whether a reduction takes its terms strictly in order: one over ranges that depends on what is around it.
@@ -32,6 +34,10 @@ class Domain {
   Domain(ScalarEvaluator& outer, const Node& reduce);
 
   Outcome reduce() const;
+  /// For a reduction over buffers of scalars: gives `visit` the bits of the terms, in order, a block at a
+  /// time.
+  void for_each_block(FunctionRef<void(std::span<const uint64_t>)> visit) const;
+  uint64_t count() const { return count_; }
   /// Gives the outer evaluator the locals of one term.
   void visit(Term term);
   /// `at i = 7`, or `at k = 3`.

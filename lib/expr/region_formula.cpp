@@ -7,7 +7,6 @@
 #include "expr/formula.hpp"
 #include "expr/scalar_evaluator.hpp"
 #include "expr/slicing.hpp"
-#include "expr/sorted.hpp"
 
 namespace clpipe::core {
 
@@ -34,7 +33,7 @@ RegionFormula::RegionFormula(const Expression& expression, Scope& scope) {
 
 const BufferSymbol& RegionFormula::buffer() const { return compiled_->source().buffer; }
 bool RegionFormula::is_initial() const { return compiled_->source().initial; }
-bool RegionFormula::is_sorted() const { return compiled_->source().sorted; }
+bool RegionFormula::is_computed() const { return compiled_->source().computed.has_value(); }
 const Location& RegionFormula::where() const { return compiled_->tree.where; }
 const Uses& RegionFormula::uses() const { return compiled_->tree.uses; }
 const std::optional<Region>& RegionFormula::constant() const { return compiled_->constant; }
@@ -47,7 +46,8 @@ Region RegionFormula::evaluate(Context& context) const {
 
 HostView RegionFormula::read(Context& context, const Region& region) const {
   const Source& source = compiled_->source();
-  return source.sorted ? sorted_copy(source, context) : HostView{context.read(source.ref(), region.span())};
+  if (!source.computed) return {context.read(source.ref(), region.span())};
+  return Evaluation(compiled_->tree, context).array(compiled_->selection.source).view;
 }
 
 }  // namespace clpipe::core

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <span>
 
 #include "data/convert.hpp"
 #include "data/nan_payloads.hpp"
@@ -21,7 +22,9 @@ uint64_t ScalarEvaluator::compute(const Node& node) {
     case Op::poison: return evaluation.poison(node);
     case Op::local: return locals[node.index];
     case Op::once: return evaluation.once(node);
-    case Op::reduce: return reduce(node);
+    case Op::reduce:
+      return tree.reductions[node.index].gives_position() ? position_of_extreme(node) : reduce(node);
+    case Op::length: return evaluation.array(node.index).count;
     case Op::sequence: return sequence(node);
     case Op::choose: return value(value(first) != 0 ? second : third);
     case Op::both: return value(first) != 0 ? value(second) : 0;
@@ -31,6 +34,7 @@ uint64_t ScalarEvaluator::compute(const Node& node) {
   const uint64_t a = value(first);
   const uint64_t b = second == no_node ? 0 : value(second);
   if (node.operation != nullptr) return operate(node, a, b);
+  if (node.op == Op::fma) return fused_multiply_add(a, b, value(third));
   return node.op == Op::load ? load(node, a, b) : draw(node, a, b);
 }
 
@@ -75,6 +79,51 @@ uint64_t ScalarEvaluator::reduce(const Node& node) {
   saw_values = had_seen_values || all.count > 0;
   saw_nothing = saw_nothing || all.count == 0;
   return finish_reduction(tree, node, all);
+}
+
+/// The first term wins a tie, and a NaN beats any number, as it does in `min` and `max`.
+uint64_t ScalarEvaluator::position_of_extreme(const Node& node) {
+  const Reduction& reduction = tree.reductions[node.index];
+  const Operation& beats =
+      operation_for(reduction.reducer == Reducer::argmin ? Op::less : Op::greater, reduction.kind);
+  const auto is_nan = [&](uint64_t bits) {
+    return reduction.kind == Kind::real && std::isnan(std::bit_cast<double>(bits));
+  };
+  std::optional<uint64_t> best;
+  uint64_t position = 0;
+  const auto offer = [&](uint64_t term, uint64_t at) {
+    uint64_t wins = 1;
+    if (best) beats.one(term, *best, wins);
+    if (wins == 0 && (!is_nan(term) || is_nan(*best))) return;
+    best = term;
+    position = at;
+  };
+  if (reduction.clauses.empty()) {
+    uint64_t at = 0;
+    Domain(*this, node).for_each_block([&](std::span<const uint64_t> terms) {
+      for (const uint64_t term : terms) offer(term, at++);
+    });
+  } else {
+    for_each_term(reduction, 0, [&] {
+      offer(value(reduction.body), locals[reduction.clauses[0].slot]);
+      return true;
+    });
+  }
+
+  const std::string_view name = reduction.reducer == Reducer::argmin ? "argmin" : "argmax";
+  if (!best) fail_input(node.where, fmt::format("this {} goes over nothing, so it has no value", name));
+  saw_values = true;
+  if (!is_nan(*best)) return position;
+  if (evaluation.judging) {
+    throw MetNan(Fault::input, {Severity::error,
+                                node.where,
+                                "a NaN was compared",
+                                {fmt::format("'{}' meets a NaN at position {}", spelling_at(node.where),
+                                             static_cast<int64_t>(position))}});
+  }
+  if (evaluation.reports_tests() && is_poison_nan(std::bit_cast<double>(*best)))
+    evaluation.report_test(node, target_element);
+  return position;
 }
 
 Region ScalarEvaluator::region(const Slicing& selection) {
@@ -127,6 +176,11 @@ uint64_t finish_reduction(const TypedTree& tree, const Node& reduce, Tally tally
   }
   if (reducer != Reducer::mean) return tally.bits;
   return Number::of_real(std::bit_cast<double>(tally.bits) / static_cast<double>(tally.count)).bits;
+}
+
+uint64_t fused_multiply_add(uint64_t a, uint64_t b, uint64_t c) {
+  return std::bit_cast<uint64_t>(
+      std::fma(std::bit_cast<double>(a), std::bit_cast<double>(b), std::bit_cast<double>(c)));
 }
 
 void fail_sum_overflow(const Node& reduce) {

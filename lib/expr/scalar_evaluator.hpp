@@ -47,11 +47,14 @@ class ScalarEvaluator {
   uint64_t load(const Node& node, uint64_t element, uint64_t offset);
   uint64_t draw(const Node& node, uint64_t a, uint64_t b);
   uint64_t reduce(const Node& node);
+  uint64_t position_of_extreme(const Node& node);
   uint64_t sequence(const Node& node);
 };
 
 /// A reduction's value, from all of its terms. Those of nothing that have none are errors.
 uint64_t finish_reduction(const TypedTree& tree, const Node& reduce, Tally tally);
 [[noreturn]] void fail_sum_overflow(const Node& reduce);
+/// `a * b + c` with one rounding, on the bits of reals.
+uint64_t fused_multiply_add(uint64_t a, uint64_t b, uint64_t c);
 
 }  // namespace clpipe::core

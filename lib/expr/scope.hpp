@@ -34,14 +34,19 @@ struct TextSymbol {
   std::filesystem::path folder;
 };
 
-using Symbol = std::variant<Number, VariableSymbol, BufferSymbol, TextSymbol>;
+/// A family of buffers `u`. Its members are found under the names `u[0]`, `u[1]` and so on.
+struct FamilySymbol {
+  size_t count = 0;
+};
+
+using Symbol = std::variant<Number, VariableSymbol, BufferSymbol, TextSymbol, FamilySymbol>;
 
 /// What names mean while an expression is compiled. Any call may throw Error or Unresolved.
 class Scope {
  public:
   virtual ~Scope() = default;
 
-  /// A declared name, or an extension of the device, or `seed`.
+  /// A declared name, an extension of the device, `seed`, or a text of the device such as `device.name`.
   virtual std::optional<Symbol> find(std::string_view name, const Location& where) = 0;
   /// A declared or built-in type.
   virtual std::optional<Type> find_type(std::string_view name, const Location& where) = 0;
@@ -50,6 +55,9 @@ class Scope {
   /// Every declared name and type, to suggest one.
   virtual std::vector<std::string> names() const = 0;
   virtual void warn(const Location& where, std::string message, std::vector<std::string> notes) = 0;
+
+  /// Whether what is being compiled is known never to run. It may then name a member that a family lacks.
+  virtual bool is_unreachable() const { return false; }
 
   // With these, a division that drops a remainder warns although its result reaches a real only through a
   // name.

@@ -12,7 +12,7 @@ namespace clpipe::core {
 
 Region select(const TypedTree& tree, const Slicing& selection, FunctionRef<uint64_t(NodeId)> value) {
   const Source& source = tree.sources[selection.source];
-  const Shape& shape = source.buffer.shape;
+  const Shape shape = source.length() == no_node ? source.buffer.shape : Shape{value(source.length())};
   if (selection.axes.empty()) return Region::whole(shape);
   const bool flat = selection.axes.size() == 1;
   Region region;
@@ -26,7 +26,7 @@ Region select(const TypedTree& tree, const Slicing& selection, FunctionRef<uint6
       const uint64_t at = given + (bound.from_end ? extent : 0);
       if (at < extent || (at == extent && axis.is_slice)) return at;
       fail_out_of_range(tree[bound.value].where, axis.is_slice ? "bound" : "index", {Kind::integer, given},
-                        source, flat ? Node::flat_axis : k);
+                        source, flat ? Node::flat_axis : k, extent);
     };
     const size_t start = resolve(axis.start, 0);
     region.first += start * stride;
@@ -49,9 +49,10 @@ Region select(const TypedTree& tree, const Slicing& selection, FunctionRef<uint6
 
 bool has_known_bounds(const TypedTree& tree, const Slicing& selection) {
   const auto known = [&](Slicing::Bound bound) { return bound.value == no_node || tree[bound.value].known; };
-  return std::ranges::all_of(selection.axes, [&](const Slicing::Axis& axis) {
-    return known(axis.start) && known(axis.stop) && known(axis.step);
-  });
+  return tree.sources[selection.source].length() == no_node &&
+         std::ranges::all_of(selection.axes, [&](const Slicing::Axis& axis) {
+           return known(axis.start) && known(axis.stop) && known(axis.step);
+         });
 }
 
 Region select_known(const TypedTree& tree, const Slicing& selection) {

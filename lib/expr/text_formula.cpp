@@ -19,8 +19,12 @@ namespace clpipe::core {
 /// A region in `print`, or one field of each of its elements.
 class ShownRegion {
  public:
-  ShownRegion(RegionFormula region, std::vector<Slot> slots, size_t path_length)
-      : region_(std::move(region)), slots_(std::move(slots)), path_length_(path_length) {}
+  ShownRegion(RegionFormula region, std::vector<Slot> slots, size_t path_length,
+              std::optional<TextFormat> format)
+      : region_(std::move(region)),
+        slots_(std::move(slots)),
+        path_length_(path_length),
+        format_(std::move(format)) {}
 
   Uses uses() const {
     Uses all{.buffers = {{region_.buffer().id, region_.is_initial()}}};
@@ -33,7 +37,7 @@ class ShownRegion {
     Walk walk{context, region_.evaluate(context)};
     const bool is_small = walk.region.span().size() * region_.buffer().type.size() <= one_read;
     if (walk.region.count() == 0) return "[]";
-    if (is_small || region_.is_sorted()) walk.all = region_.read(context, walk.region);
+    if (is_small || region_.is_computed()) walk.all = region_.read(context, walk.region);
     return show_axis(walk, 0, walk.region.first);
   }
 
@@ -72,8 +76,9 @@ class ShownRegion {
     });
     std::vector<std::string> parts;
     for (const Slot& slot : slots_) {
+      const Number number = load_value(slot.scalar, data + index * type.size() + slot.offset);
       const std::string value =
-          to_string(load_value(slot.scalar, data + index * type.size() + slot.offset), slot.scalar);
+          format_ ? format_->apply(number, slot.scalar) : to_string(number, slot.scalar);
       std::string_view path = std::string_view(slot.path).substr(path_length_);
       if (path.starts_with('.')) path.remove_prefix(1);
       parts.push_back(named && !path.empty() ? fmt::format("{}: {}", path, value) : value);
@@ -86,28 +91,24 @@ class ShownRegion {
   std::vector<Slot> slots_;
   /// How much of each slot's path the user spelled.
   size_t path_length_;
+  std::optional<TextFormat> format_;
+};
+
+struct ShownNumber {
+  Formula formula;
+  std::optional<TextFormat> format;
 };
 
 namespace {
 
-bool names_buffer(const Expression& expression, Scope& scope) {
-  const Expression* base = &expression;
-  while (base->form == Expression::Form::subscript ||
-         ((base->is_call("initial") || base->is_call("sorted")) && base->operands.size() == 1)) {
-    base = base->operands.data();
-  }
-  if (base->form != Expression::Form::name) return false;
-  const std::optional<Symbol> found = scope.find(base->text, base->where);
-  return found && std::holds_alternative<BufferSymbol>(*found);
-}
-
 /// Empty if the expression is something else, or a mistake that compiling it as a number will name.
-std::optional<ShownRegion> shown_region(const Expression& expression, Scope& scope) {
+std::optional<ShownRegion> shown_region(const Expression& expression, const std::optional<TextFormat>& format,
+                                        Scope& scope) {
   std::string path;
   const Expression* base = &expression;
   for (; base->form == Expression::Form::member; base = base->operands.data())
     path.insert(0, "." + base->text);
-  if (!names_buffer(*base, scope)) return std::nullopt;
+  if (root_buffer(*base, scope) == nullptr) return std::nullopt;
   RegionFormula region(*base, scope);
   std::vector<Slot> slots;
   for (const Slot& slot : region.buffer().type.slots()) {
@@ -115,41 +116,45 @@ std::optional<ShownRegion> shown_region(const Expression& expression, Scope& sco
       slots.push_back(slot);
   }
   if (slots.empty()) return std::nullopt;
-  return ShownRegion(std::move(region), std::move(slots), path.size());
+  return ShownRegion(std::move(region), std::move(slots), path.size(), format);
 }
 
 }  // namespace
 
 struct TextFormula::Compiled {
-  std::vector<std::variant<std::string, Formula, ShownRegion>> pieces;
+  std::vector<std::variant<std::string, ShownNumber, ShownRegion>> pieces;
   Location where;
   Uses uses;
   std::optional<std::filesystem::path> folder;
   bool is_code = false;
 
-  /// Adds a text param or a type's name, if that is what `name` is.
-  bool add_named_text(const Expression& name, Scope& scope) {
-    const std::optional<Symbol> found = scope.find(name.text, name.where);
+  /// A text param, a type's name or any other text, if that is what `value` is.
+  std::optional<std::string> named_text(const Expression& value, Scope& scope) {
+    if (value.form != Expression::Form::name) return text_of(value, scope);
+    const std::optional<Symbol> found = scope.find(value.text, value.where);
     if (const auto* text = found ? std::get_if<TextSymbol>(&*found) : nullptr) {
       if (pieces.empty()) folder = text->folder;
-      pieces.emplace_back(text->text);
-      return true;
+      return text->text;
     }
-    const std::optional<Type> type = found ? std::nullopt : scope.find_type(name.text, name.where);
-    if (type) pieces.emplace_back(type->name());
-    return type.has_value();
+    const std::optional<Type> type = found ? std::nullopt : scope.find_type(value.text, value.where);
+    return type ? std::optional(type->name()) : std::nullopt;
   }
 
-  void add_value(const Expression& value, Scope& scope, bool takes_regions) {
-    if (value.form == Expression::Form::name && add_named_text(value, scope)) return;
-    if (auto region = takes_regions ? shown_region(value, scope) : std::nullopt) {
+  void add_value(const Expression& value, const std::optional<TextFormat>& format, Scope& scope,
+                 bool takes_regions) {
+    if (const std::optional<std::string> text = named_text(value, scope)) {
+      pieces.emplace_back(format ? format->apply(*text) : *text);
+      return;
+    }
+    if (format) format->require_numeric();
+    if (auto region = takes_regions ? shown_region(value, format, scope) : std::nullopt) {
       uses.add(region->uses());
       pieces.emplace_back(std::move(*region));
       return;
     }
     Formula formula(value, scope);
     uses.add(formula.uses());
-    pieces.emplace_back(std::move(formula));
+    pieces.emplace_back(ShownNumber{std::move(formula), format});
   }
 };
 
@@ -159,7 +164,7 @@ TextFormula::TextFormula(const Template& text, Scope& scope, Use use) {
   made->is_code = use == Use::code;
   for (const Template::Piece& piece : text.pieces) {
     if (!piece.text.empty()) made->pieces.emplace_back(piece.text);
-    if (piece.value) made->add_value(*piece.value, scope, use == Use::print);
+    if (piece.value) made->add_value(*piece.value, piece.format, scope, use == Use::print);
   }
   compiled_ = std::move(made);
 }
@@ -171,8 +176,10 @@ const std::optional<std::filesystem::path>& TextFormula::folder() const { return
 std::string TextFormula::evaluate(Context& context) const {
   const Overloaded show{
       [](const std::string& text) { return text; },
-      [&](const Formula& formula) {
+      [&](const ShownNumber& number) {
+        const Formula& formula = number.formula;
         const Number value = formula.evaluate(context);
+        if (number.format) return number.format->apply(value, formula.precision());
         return compiled_->is_code ? to_literal(value, formula.precision())
                                   : to_string(value, formula.precision());
       },

@@ -44,7 +44,7 @@ struct Node {
   bool warns = false;
   /// The outermost level whose locals it uses.
   Level level = no_level;
-  /// For a subscript: its axis, or one of the two below.
+  /// For a subscript: its axis, or one of the three below.
   uint8_t axis = 0;
   uint32_t height = 0;
   std::array<NodeId, 3> operands{no_node, no_node, no_node};
@@ -55,18 +55,33 @@ struct Node {
 
   static constexpr uint8_t flat_axis = max_rank;
   static constexpr uint8_t field_axis = max_rank + 1;
+  static constexpr uint8_t lane_axis = max_rank + 2;
 
   bool is_closed() const { return level == no_level; }
 };
 
+/// The result of a function such as `sorted`, which one evaluation computes once.
+struct ComputedArray {
+  enum class Function : uint8_t { sorted, argsort, cumsum, bincount };
+
+  Function function = Function::sorted;
+  /// The reduction whose terms the function is given.
+  NodeId terms = no_node;
+  /// Set if the number of elements is known only when it is evaluated.
+  NodeId length = no_node;
+  /// It stands for its element `i` in a formula for a buffer with this many.
+  size_t longest = SIZE_MAX;
+};
+
 /// Elements that can be read.
 struct Source {
-  /// With the shape of `part`, if there is one.
+  /// A computed array has the id of the first buffer that it reads, and the largest shape that it can have.
   BufferSymbol buffer;
   bool initial = false;
-  bool sorted = false;
-  /// What is sorted, if not the whole buffer.
-  std::optional<Region> part;
+  std::optional<ComputedArray> computed;
+
+  /// The node that gives its number of elements, or `no_node` if its shape does.
+  NodeId length() const { return computed ? computed->length : no_node; }
 
   BufferRef ref() const { return {buffer.id, initial}; }
 };
@@ -111,7 +126,8 @@ struct Frame {
   size_t lanes = 1;
 };
 
-enum class Reducer : uint8_t { sum, min, max, mean, all, any, count };
+/// `terms` has no value: it lists its terms for a ComputedArray.
+enum class Reducer : uint8_t { sum, min, max, argmin, argmax, terms, mean, all, any, count };
 
 /// Over buffers if it has no clauses.
 struct Reduction {
@@ -119,6 +135,8 @@ struct Reduction {
   struct Clause {
     NodeId condition = no_node;
     std::string variable;
+    /// As in Expression.
+    uint32_t expansion = 0;
     size_t slot = 0;
     /// Start, stop and step.
     std::array<NodeId, 3> range{no_node, no_node, no_node};
@@ -141,6 +159,8 @@ struct Reduction {
   Op combiner = Op::add;
   Kind kind = Kind::integer;
   uint64_t identity = 0;
+
+  bool gives_position() const { return reducer == Reducer::argmin || reducer == Reducer::argmax; }
 };
 
 /// No node is more than a few thousand levels above its leaves, so passes may recurse.

@@ -32,6 +32,8 @@ void encode_png(const EncodeRequest& request);
 /// Raw files and tables do not state a type, so the request must have one.
 StoredArray open_raw(const FileRequest& request);
 StoredArray open_table(const FileRequest& request);
+/// For a request with `skip` or `count`.
+StoredArray open_table_part(const FileRequest& request);
 void encode_table(const EncodeRequest& request);
 
 }  // namespace clpipe::core

@@ -32,7 +32,12 @@ StoredArray open_raw_or_explain(const FileRequest& request) try {
 
 StoredArray open_array(const FileRequest& request) {
   const bool raw = request.format == FileFormat::raw;
-  if (!raw && (request.offset || request.count)) {
+  const bool table = request.format == FileFormat::table;
+  if (table && request.offset) {
+    fail_file(request, "is a table, and 'offset' is for raw files",
+              {"'skip' passes over numbers; to read its bytes as they are, add 'format: raw'"});
+  }
+  if (!raw && !table && (request.offset || request.count)) {
     fail_file(request, "is read whole: 'offset' and 'count' are for raw files",
               {"to read its bytes as they are, add 'format: raw'"});
   }
@@ -43,7 +48,8 @@ StoredArray open_array(const FileRequest& request) {
               fmt::format("is {}, which does not say what type its values have; give the memory a 'type'",
                           raw ? "a raw file" : "a table"));
   }
-  return raw ? open_raw_or_explain(request) : open_table(request);
+  if (raw) return open_raw_or_explain(request);
+  return request.skip || request.count ? open_table_part(request) : open_table(request);
 }
 
 }  // namespace
@@ -69,6 +75,10 @@ bool names_archive(const FileRequest& request) {
 }
 
 std::unique_ptr<DataFile> open_data_file(const FileRequest& request) {
+  if (request.skip && request.format != FileFormat::table) {
+    fail_file(request, "is not read as a table, and 'skip' is for tables",
+              {"if it is text, add 'format: table'; 'offset' passes over the bytes of a raw file"});
+  }
   if (names_archive(request)) return open_npz(request);
   if (request.array)
     fail_file(request, "is not read as an archive, so it has no 'array'", {"leave out 'format'"});

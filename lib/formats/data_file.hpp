@@ -32,9 +32,11 @@ struct FileRequest {
   std::optional<Type> type;
   /// The elements that the file must hold, if that is known: in this shape, or flat.
   std::optional<Shape> shape;
-  /// A part of a raw file, in bytes and elements.
+  /// A part of a raw file, in bytes and elements. `count` also takes a part of a table.
   std::optional<uint64_t> offset;
   std::optional<uint64_t> count;
+  /// The numbers of a table to pass over.
+  std::optional<uint64_t> skip;
   /// Where the pipeline names the file.
   Location where;
   /// The user named `format`. Otherwise it is a guess from the extension, and `raw` is checked.
@@ -77,6 +79,9 @@ struct NpyBytes {
 
 /// Opens those bytes as `open_data_file` would a file of them. The request has a `label` in place of a path.
 std::unique_ptr<DataFile> open_npy_bytes(const FileRequest& request, const NpyBytes& bytes);
+
+/// What separates the cells of a table that is written to `path`.
+char table_separator_for(const std::filesystem::path& path);
 
 /// Takes consecutive chunks of whole elements in device layout.
 using ChunkSink = FunctionRef<void(std::span<const std::byte>)>;

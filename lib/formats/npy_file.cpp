@@ -146,6 +146,18 @@ Extents element_extents(const FileRequest& request, Extents extents, size_t lane
   return extents;
 }
 
+/// Whether each extent of `merged` is the product of some neighbours in `extents`, in order. Neither has a 1.
+bool merges_axes(const Extents& extents, const Extents& merged) {
+  size_t next = 0;
+  for (const size_t wanted : merged) {
+    if (next == extents.size()) return false;
+    size_t product = extents[next++];
+    while (product < wanted && next < extents.size()) product *= extents[next++];
+    if (product != wanted) return false;
+  }
+  return next == extents.size();
+}
+
 Shape shape_to_read(const FileRequest& request, const Extents& stored, size_t lanes) {
   const Extents found = element_extents(request, stored, lanes);
   if (request.shape) {
@@ -154,6 +166,7 @@ Shape shape_to_read(const FileRequest& request, const Extents& stored, size_t la
     const Extents squeezed = without_ones(found);
     if (squeezed == without_ones(wanted) || squeezed == Extents{shape.count()}) return shape;
     if (request.may_flatten && shape.rank == 1 && product_of(found) == shape.count()) return shape;
+    if (stored.size() > max_rank && merges_axes(squeezed, without_ones(wanted))) return shape;
     if (lanes > 1) wanted.push_back(lanes);
     std::vector<std::string> notes;
     if (product_of(found) == shape.count()) {
@@ -167,7 +180,8 @@ Shape shape_to_read(const FileRequest& request, const Extents& stored, size_t la
   if (found.size() > max_rank) {
     fail_file(request,
               fmt::format("has the shape {}, but memory has at most {} axes", to_string(stored), max_rank),
-              {"a vector 'type' takes the last axis as its lanes"});
+              {"give a 'shape' that merges neighbouring axes, or a vector 'type', which takes the last axis "
+               "as its lanes"});
   }
   Shape shape;
   for (const size_t extent : found) shape.push_back(extent);

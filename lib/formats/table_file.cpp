@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
@@ -184,10 +185,14 @@ StoredArray open_table(const FileRequest& request) {
           }};
 }
 
+char table_separator_for(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".tsv" ? '\t' : extension == ".txt" ? ' ' : ',';
+}
+
 void encode_table(const EncodeRequest& request) {
   constexpr size_t piece = size_t{64} << 10;
-  const std::string extension = lower_case(request.path.extension().string());
-  const char separator = extension == ".tsv" ? '\t' : extension == ".txt" ? ' ' : ',';
+  const char separator = table_separator_for(request.path);
   const Type& type = request.type;
   const Shape& shape = request.shape;
   const size_t width = shape.rank < 2 || type.is_struct() ? 1 : shape[shape.rank - 1];

@@ -58,8 +58,8 @@ std::vector<CopyShape> rectangles(std::vector<CopyAxis> axes, size_t size, bool 
 
 }  // namespace
 
-void copy_on_host(const std::byte* from, const Region& from_region, Storage& to, const Region& to_region) {
-  const size_t size = to.spec().type.size();
+void copy_on_host(const std::byte* from, const Region& from_region, Storage& to, const Region& to_region,
+                  size_t size) {
   const Range span = to_region.span().scaled(size);
   const bool contiguous = to_region.is_contiguous();
   std::byte* const target = contiguous ? to.overwrite(span) : to.modify(span);
@@ -72,8 +72,7 @@ void copy_on_host(const std::byte* from, const Region& from_region, Storage& to,
 }
 
 void copy_on_device(Queues& queues, Storage& from, const Region& from_region, Storage& to,
-                    const Region& to_region, bool records_event) {
-  const size_t size = to.spec().type.size();
+                    const Region& to_region, size_t size, bool records_event) {
   from.send();
   to.send();
   // A rectangle, or a copy within one buffer, is given the whole buffer: drivers test either for overlap

@@ -39,7 +39,7 @@ std::byte* Storage::host() {
 Buffer& Storage::device_buffer() {
   if (buffer_) return *buffer_;
   if (spec_.image) {
-    buffer_ = device_.make_image({spec_.type, spec_.shape, *spec_.image});
+    buffer_ = device_.make_image({spec_.type, spec_.shape, *spec_.image, spec_.layers});
   } else if (shared_) {
     host();
     buffer_ = device_.make_shared_buffer(host_, size_);
@@ -57,12 +57,25 @@ Buffer& Storage::part(Range bytes) {
   return *parts_.emplace_back(bytes, device_.make_part(device_buffer(), guarded)).second;
 }
 
+Buffer& Storage::image_view(Range bytes) {
+  for (const auto& [covered, made] : image_views_) {
+    if (covered == bytes) return *made;
+  }
+  // Not every driver can show a part of a buffer as an image. With one queue, the whole serves for its start.
+  const bool needs_part = bytes.begin > 0 || queues_.size() > 1;
+  const ImageFormat format{.type = spec_.type,
+                           .shape = {bytes.size() / spec_.type.size()},
+                           .buffer = argument(needs_part ? bytes : all()).buffer};
+  return *image_views_.emplace_back(bytes, device_.make_image(format)).second;
+}
+
 void Storage::renew_parts() {
   queues_.drain();
   release_parts();
 }
 
 void Storage::release_parts() {
+  image_views_.clear();
   // NVIDIA's driver crashes unless parts that overlap go in the opposite order to their making.
   while (!parts_.empty()) parts_.pop_back();
 }

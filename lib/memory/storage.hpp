@@ -23,6 +23,8 @@ struct StorageSpec {
   std::optional<ImageValues> image;
   /// Bytes to keep on each side of the device's copy; a multiple of the device's alignment.
   size_t guard = 0;
+  /// As in ImageFormat.
+  bool layers = false;
 };
 
 /// The bytes behind a buffer's name. Each of them is valid on the host, on the device or on both, and moves
@@ -68,13 +70,15 @@ class Storage {
   /// A loop that slides a window along the buffer must not keep every part. Call this before asking for the
   /// places of a command. Those from before it may be gone.
   void limit_parts() {
-    if (parts_.size() >= most_parts) renew_parts();
+    if (parts_.size() + image_views_.size() >= most_parts) renew_parts();
   }
   /// A buffer that starts at `bytes.begin`, which is aligned, for a kernel. Call `send` first.
   Place argument(Range bytes) {
     return buffer_ && bytes.size() == size_ && spec_.guard == 0 ? Place{buffer_.get(), 0, bytes}
                                                                 : make_argument(bytes);
   }
+  /// The same bytes, which are not empty, as a 1D image.
+  Buffer& image_view(Range bytes);
   /// For a fill, a copy or a transfer. Call `send` first, unless the command sets all of `bytes`.
   Place place(Range bytes);
   History& history() { return history_; }
@@ -133,6 +137,7 @@ class Storage {
   std::unique_ptr<Buffer> buffer_;
   /// In the order that they were made.
   std::vector<std::pair<Range, std::unique_ptr<Buffer>>> parts_;
+  std::vector<std::pair<Range, std::unique_ptr<Buffer>>> image_views_;
   History history_;
 
   RangeSet host_stale_;

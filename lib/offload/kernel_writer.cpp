@@ -108,6 +108,7 @@ class KernelWriter {
       case Op::both:
       case Op::either: return choice(node);
       case Op::reduce: return reduction(node);
+      case Op::fma:
       case Op::sequence: return define(node.kind, {});
       default: break;
     }
@@ -151,7 +152,12 @@ class KernelWriter {
 
   std::string load(const Node& node, const std::string& element, const std::string& offset) {
     const Source& source = tree_.sources[tree_.loads[node.index].source];
-    is_exact_ = is_exact_ && !source.sorted;
+    // A device may not load a field of a packed struct from where it lies.
+    const Type& type = source.buffer.type;
+    const auto is_aligned = [&](const Slot& slot) {
+      return (slot.offset | type.size()) % size_of(slot.scalar) == 0;
+    };
+    is_exact_ = is_exact_ && !source.computed && std::ranges::all_of(type.slots(), is_aligned);
     std::vector<BufferRef>& inputs = kernel_.inputs;
     const auto input = static_cast<size_t>(std::ranges::find(inputs, source.ref()) - inputs.begin());
     if (input == inputs.size()) inputs.push_back(source.ref());
@@ -179,7 +185,7 @@ class KernelWriter {
   std::string reduction(const Node& node) {
     const Reduction& reduction = tree_.reductions[node.index];
     // The host adds up a region in blocks, not from the left.
-    if (reduction.clauses.empty()) return define(node.kind, {});
+    if (reduction.clauses.empty() || reduction.gives_position()) return define(node.kind, {});
     const Kind kind = reduction.kind;
     std::string total = define(kind, fmt::format("as_{}({}UL)", device_type(kind), reduction.identity));
     const std::string count = define(Kind::integer, "0");

@@ -17,6 +17,10 @@ namespace clpipe::core {
 namespace {
 
 constexpr cl_device_info query_il_version = 0x105B;
+constexpr cl_device_info query_non_uniform_groups = 0x1065;
+constexpr cl_device_info query_nvidia_warp_size = 0x4003;
+constexpr cl_device_info query_amd_wavefront_width = 0x4043;
+constexpr cl_device_info query_intel_sub_group_sizes = 0x4108;
 constexpr cl_device_info query_c_versions = 0x1066;
 constexpr cl_device_info query_c_features = 0x106F;
 
@@ -157,6 +161,21 @@ void describe_limits(cl_device_id id, DeviceInfo& info) {
   info.alignment = std::max<uint64_t>(device_value<cl_uint>(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
 }
 
+/// It needs the extensions.
+void describe_groups(cl_device_id id, DeviceInfo& info) {
+  const uint64_t version = version_in(info.version);
+  info.non_uniform_groups =
+      version >= 300 ? later_list<cl_bool>(id, query_non_uniform_groups) == std::vector<cl_bool>{CL_TRUE}
+                     : version >= 200;
+  const auto take_only = [&](const auto& sizes) { info.sub_group_size = sizes.size() == 1 ? sizes[0] : 0; };
+  if (info.extensions.contains("cl_nv_device_attribute_query"))
+    take_only(later_list<cl_uint>(id, query_nvidia_warp_size));
+  if (info.extensions.contains("cl_amd_device_attribute_query"))
+    take_only(later_list<cl_uint>(id, query_amd_wavefront_width));
+  if (info.extensions.contains("cl_intel_required_subgroup_size"))
+    take_only(later_list<size_t>(id, query_intel_sub_group_sizes));
+}
+
 void describe_kind(cl_device_id id, DeviceInfo& info) {
   const auto kind = device_value<cl_device_type>(id, CL_DEVICE_TYPE);
   // Oclgrind claims to be every kind of device. It counts as a CPU with memory of its own.
@@ -191,8 +210,10 @@ DeviceInfo describe_device(cl_device_id id, size_t index) {
     if (device_value<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0)
       fail_run({}, "its driver has no compiler");
     info.driver = device_text(id, CL_DRIVER_VERSION);
+    info.vendor = device_text(id, CL_DEVICE_VENDOR);
     describe_limits(id, info);
     describe_language(id, info);
+    describe_groups(id, info);
   } catch (const Error& error) {
     info.problem = error.diagnostic().message;
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
@@ -47,11 +48,23 @@ cl::ImageFormat supported_format(const cl::Context& context, cl_mem_object_type 
     if (has_width(width)) others.push_back(Type(format.type.scalar(), width).name());
   }
   fail_run({}, fmt::format("this device has no {}{}D images of {}{}",
-                           format.values == ImageValues::normalized ? "normalized " : "", format.shape.rank,
-                           format.type.name(), others.empty() ? "" : "; it has " + join(others, " and ")));
+                           format.values == ImageValues::normalized ? "normalized " : "",
+                           format.shape.rank - (format.layers ? 1 : 0), format.type.name(),
+                           others.empty() ? "" : "; it has " + join(others, " and ")));
 }
 
-std::array<size_t, 3> image_extents(const cl::Device& device, const Shape& shape) {
+cl_mem_object_type image_kind(const ImageFormat& format) {
+  constexpr cl_mem_object_type plain[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
+                                          CL_MEM_OBJECT_IMAGE3D};
+  if (format.buffer != nullptr) return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  if (format.layers)
+    return format.shape.rank == 2 ? CL_MEM_OBJECT_IMAGE1D_ARRAY : CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  return plain[format.shape.rank - 1];
+}
+
+std::array<size_t, 3> image_extents(const cl::Device& device, const ImageFormat& format) {
+  const Shape& shape = format.shape;
+  const size_t rank = shape.rank - (format.layers ? 1 : 0);
   constexpr cl_device_info flat_limits[] = {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT};
   constexpr cl_device_info solid_limits[] = {CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,
                                              CL_DEVICE_IMAGE3D_MAX_DEPTH};
@@ -59,11 +72,15 @@ std::array<size_t, 3> image_extents(const cl::Device& device, const Shape& shape
   std::array<size_t, 3> extents{1, 1, 1};
   for (size_t axis = 0; axis < shape.rank; ++axis) {
     extents[axis] = shape[shape.rank - 1 - axis];
-    const auto limit =
-        device_value<size_t>(device(), shape.rank == 3 ? solid_limits[axis] : flat_limits[axis]);
+    const cl_device_info query = format.buffer != nullptr ? CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+                                 : axis == rank           ? CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
+                                 : rank == 3              ? solid_limits[axis]
+                                                          : flat_limits[axis];
+    const auto limit = device_value<size_t>(device(), query);
     if (extents[axis] == 0 || extents[axis] > limit) {
-      fail_run({}, fmt::format("the {} of a {}D image on this device is from 1 to {}, not {}",
-                               axis_names[axis], shape.rank, limit, extents[axis]));
+      fail_run({},
+               fmt::format("the {} of a {}D image on this device is from 1 to {}, not {}",
+                           axis == rank ? "number of layers" : axis_names[axis], rank, limit, extents[axis]));
     }
   }
   return extents;
@@ -73,52 +90,25 @@ std::array<size_t, 3> image_extents(const cl::Device& device, const Shape& shape
 
 std::unique_ptr<Buffer> make_opencl_image(const cl::Context& context, const cl::Device& device,
                                           const ImageFormat& format) {
-  constexpr cl_mem_object_type kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
-                                          CL_MEM_OBJECT_IMAGE3D};
-  const size_t rank = format.shape.rank;
-  const std::array<size_t, 3> extents = image_extents(device, format.shape);
+  const size_t rank = format.shape.rank - (format.layers ? 1 : 0);
+  const std::array<size_t, 3> extents = image_extents(device, format);
   cl_image_desc layout{};
-  layout.image_type = kinds[rank - 1];
+  layout.image_type = image_kind(format);
+  layout.image_array_size = format.layers ? extents[rank] : 0;
+  layout.buffer = format.buffer != nullptr ? handle_of(*format.buffer) : nullptr;
   layout.image_width = extents[0];
   layout.image_height = rank > 1 ? extents[1] : 0;
   layout.image_depth = rank > 2 ? extents[2] : 0;
   const cl::ImageFormat channels = supported_format(context, layout.image_type, format);
   cl_int status = CL_SUCCESS;
   cl::Memory memory(clCreateImage(context(), CL_MEM_READ_WRITE, &channels, &layout, nullptr, &status), false);
+  if (status == CL_INVALID_MEM_OBJECT && format.buffer != nullptr)
+    fail_run({}, "this device cannot show a region of a buffer as an image",
+             {"copy the region to a buffer of its own first"});
   check_status(status, "clCreateImage");
   auto image = std::make_unique<ClBuffer>(std::move(memory));
   image->image_extents = extents;
   return image;
-}
-
-Buffer& ClBuffer::as_image(const Type& pixel) {
-  if (image) return *image;
-  cl::Context context;
-  size_t bytes = 0;
-  check_status(memory.getInfo(CL_MEM_CONTEXT, &context), "clGetMemObjectInfo");
-  check_status(memory.getInfo(CL_MEM_SIZE, &bytes), "clGetMemObjectInfo");
-  cl_image_desc layout{};
-  layout.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  layout.image_width = bytes / pixel.size();
-  layout.buffer = memory();
-  const cl::ImageFormat channels =
-      supported_format(context, layout.image_type, {pixel, {layout.image_width}});
-  const auto limit =
-      device_value<size_t>(context.getInfo<CL_CONTEXT_DEVICES>().at(0)(), CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
-  if (layout.image_width > limit) {
-    fail_run({}, fmt::format("an image1d_buffer_t on this device has up to {} pixels, not {}", limit,
-                             layout.image_width));
-  }
-  cl_int status = CL_SUCCESS;
-  cl::Memory made(clCreateImage(context(), CL_MEM_READ_WRITE, &channels, &layout, nullptr, &status), false);
-  if (status == CL_INVALID_MEM_OBJECT && whole() != nullptr) {
-    fail_run({},
-             "this driver makes an image1d_buffer_t only of a whole buffer, so not of a region, nor under "
-             "--sanitize");
-  }
-  check_status(status, "clCreateImage");
-  image = std::make_unique<ClBuffer>(std::move(made));
-  return *image;
 }
 
 std::unique_ptr<Sampler> make_opencl_sampler(const cl::Context& context, const SamplerMode& mode) {

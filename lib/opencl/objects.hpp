@@ -1,19 +1,17 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "device/buffer_image.hpp"
 #include "device/device.hpp"
 #include "opencl/api.hpp"
 
 namespace clpipe::core {
 
-struct ClBuffer final : Buffer, PixelBuffer {
+struct ClBuffer final : Buffer {
   explicit ClBuffer(cl::Memory made) : memory(std::move(made)) {}
   ~ClBuffer() override {
     // A driver keeps a mapped buffer for ever.
@@ -21,8 +19,6 @@ struct ClBuffer final : Buffer, PixelBuffer {
     mapped_by.enqueueUnmapMemObject(memory, mapped);
     mapped_by.flush();
   }
-
-  Buffer& as_image(const Type& pixel) override;
 
   cl::Memory memory;
   /// Set for a part: its buffer, and where in that it starts.
@@ -34,8 +30,6 @@ struct ClBuffer final : Buffer, PixelBuffer {
   std::span<std::byte> host;
   void* mapped = nullptr;
   cl::CommandQueue mapped_by;
-  /// What `as_image` has made.
-  std::unique_ptr<ClBuffer> image;
 };
 
 inline cl_mem handle_of(Buffer& buffer) { return static_cast<ClBuffer&>(buffer).memory(); }

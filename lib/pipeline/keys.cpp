@@ -30,6 +30,7 @@ KeyList declaration_keys() {
              {"include", "word|[word]",
               "Files of shared declarations. A later one wins, and this file over all."},
              {"params", "{param}", "Values that only the host sees. -p and sweeps can set them."},
+             {"functions", "{expression}", "Named formulas, each under a key such as wave(x, t)."},
          } +
          substitution_keys() +
          KeyList{
@@ -57,6 +58,7 @@ KeyList pipeline_keys() {
              {"verify", "[check]", "Checks made after the last step."},
              {"sweep", "axes|[axes]",
               "Values to try, a case for each combination. A list of maps is their union."},
+             {"across", "across", "Checks over the cases that differ only in one axis of the sweep."},
              {"seed", "expression", "Seeds uniform, normal and randint. The default is 0."},
              {"requires", "expression|[expression]",
               "Conditions on the device. If one is false, the case is skipped."},
@@ -114,8 +116,8 @@ std::vector<Section> step_sections() {
       step_section("swap", "a 'swap' step",
                    {{"swap", "[word]", "Each of these names takes the next one's storage.", needed}}),
       step_section("copy", "a 'copy' step",
-                   {{"copy", "expression", "Copies this buffer or region.", needed},
-                    {"to", "expression", "The buffer or region to copy into.", needed}}),
+                   {{"copy", "expression|reinterpret", "Copies this buffer, image or region.", needed},
+                    {"to", "expression|reinterpret", "The buffer or region to copy into.", needed}}),
       step_section("fill", "a 'fill' step",
                    {{"fill", "expression", "Sets the elements of this buffer or region.", needed},
                     {"with", "data", "The values to set.", needed}}),
@@ -129,12 +131,17 @@ std::vector<Section> step_sections() {
                      "Writes this buffer or region to a file, or named ones and values to a .npz.", needed},
                     {"to", "text", "The file to write.", needed},
                     format_key}),
+      step_section("append", "an 'append' step",
+                   {{"append", "{expression}", "Adds a row of named values to a table.", needed},
+                    {"to", "text", "The table's file, which each case starts afresh.", needed}}),
       step_section("print", "a 'print' step",
                    {{"print", "text", "Prints a line. ${...} inserts a value or a region.", needed}}),
       step_section("loop", "a loop",
                    KeyList{{"loop", "expression|[expression]",
                             "Repeats for a count, a range(...) or a list of values.", needed},
                            {"as", "word", "Names the value of each pass."},
+                           {"while", "expression",
+                            "Is tested before each pass. If it still holds after the last, the case fails."},
                            {"until", "expression",
                             "Ends the loop after a pass. If it is never true, the case fails."}} +
                        body),
@@ -147,13 +154,23 @@ std::vector<Section> step_sections() {
 std::vector<Section> check_sections() {
   const KeyList common = {{"name", "text", "Names the check in reports."},
                           {"when", "expression", "The check is made only if this is true."}};
+  constexpr Key order_key = {"order", "=any", "Lets the elements, or the lines, come in any order."};
   return {
       {"comparison", "a 'buffer' check",
        KeyList{{"buffer", "expression", "The buffer or region to compare.", needed},
                {"equals", "data", "The values that it must hold.", needed},
                {"tolerance", "tolerance", "How far an element may be off. The default is not at all."},
-               {"nan", "=equal", "Lets a NaN match a NaN."}} +
+               {"nan", "=equal", "Lets a NaN match a NaN."},
+               order_key} +
            common},
+      {"output", "an 'output' check",
+       KeyList{{"output", "text", "What kernels must have printed so far in the case.", needed}, order_key} +
+           common},
+      {"across",
+       "'across'",
+       {{"axis", "word", "The axis in which the cases of a group differ.", needed},
+        {"verify", "[assertion]", "Conditions on that axis and the recorded values, which are arrays.",
+         needed}}},
       {"assertion", "an 'assert' check",
        KeyList{{"assert", "expression", "A condition that must hold.", needed}} + common},
       {"tolerance",
@@ -179,7 +196,9 @@ std::vector<Section> value_sections() {
         {"width", "expression", "1, 2, 3, 4, 8 or 16.", needed}}},
       {"struct",
        "a struct type",
-       {{"struct", "{word}", "The fields in order, each a type or an array such as int[4].", needed}}},
+       {{"struct", "{word}", "The fields in order, each a type or an array such as int[4].", needed},
+        {"packed", "flag", "true leaves no gaps between the fields."},
+        {"align", "expression", "The struct's least alignment, in bytes."}}},
       {"repeat", "'repeat' data", {{"repeat", "values", "Scalars, cycled to fill the elements.", needed}}},
       {"text_data",
        "'text' data",
@@ -192,7 +211,8 @@ std::vector<Section> value_sections() {
         format_key,
         {"array", "text", "Which array of a .npz archive, if it has several."},
         {"offset", "expression", "Bytes to pass over at the start of a raw file."},
-        {"count", "expression", "Elements to read from a raw file."},
+        {"skip", "expression", "Numbers to pass over at the start of a table."},
+        {"count", "expression", "Elements to read from a raw file or a table."},
         {"update", "flag", "false keeps --update from replacing an independent reference."}}},
       {"python",
        "'python' data",
@@ -205,7 +225,7 @@ std::vector<Section> value_sections() {
        {{"local_bytes", "expression", "Bytes of __local memory.", needed}}},
       {"reinterpret",
        "a 'reinterpret' argument",
-       {{"reinterpret", "expression", "A buffer or region, whatever type the parameter points to.", needed}}},
+       {{"reinterpret", "expression", "The bytes of a buffer or region, whatever its type.", needed}}},
       {"sampler",
        "a 'sampler' argument",
        {{"sampler", "sampler_mode", "How the kernel reads an image.", needed}}},
@@ -229,7 +249,10 @@ std::vector<Section> make_sections() {
         {"shape", "expression|[expression]", "A count, or up to four extents with the last one fastest."},
         {"init", "data", "The contents at the start. Without it, memory is poisoned."},
         {"image", "=raw|=normalized",
-         "Makes this an image, whose integers a kernel sees as they are or scaled."}}},
+         "Makes this an image, whose integers a kernel sees as they are or scaled."},
+        {"layers", "flag", "true makes the image an array of images, along its first axis."},
+        {"family", "expression", "Declares this many buffers, name[0], name[1] and so on."},
+        {"as", "word", "Names a member's index, for the shape and the init of a family."}}},
   };
   for (const std::vector<Section>& more : {step_sections(), check_sections(), value_sections()}) {
     sections.insert(sections.end(), more.begin(), more.end());
@@ -286,9 +309,9 @@ const std::vector<ValueForm>& all_forms() {
       {"values", "expression|[values]"},
       {"data", "values|repeat|text_data|hex|fields|file|python"},
       {"python_argument", "expression|[expression]|text_argument"},
-      {"argument", "expression|null|[expression]|local|local_bytes|reinterpret|sampler"},
-      {"step", "run|swap|copy|fill|set|record|verify|save|print|loop|group|streams"},
-      {"check", "comparison|assertion"},
+      {"argument", "expression|null|[expression]|local|local_bytes|reinterpret|sampler|fields"},
+      {"step", "run|swap|copy|fill|set|record|verify|save|append|print|loop|group|streams"},
+      {"check", "comparison|assertion|output"},
       {"axis", "expression|[expression]"},
       {"axes", "{axis}"},
   };

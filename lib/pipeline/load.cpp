@@ -134,6 +134,7 @@ void read_document(Reader& reader, const YamlDocument& document, Includes& inclu
   pipeline.steps = read_body(reader, map);
   map.with("verify", [&](const YamlNode& value) { pipeline.verify = read_checks(reader, value); });
   map.with("sweep", [&](const YamlNode& value) { read_sweep(reader, value); });
+  map.with("across", [&](const YamlNode& value) { read_across(reader, value); });
   if (pipeline.steps.empty() && pipeline.verify.empty() && map.is_sound() && !document.has_mistakes) {
     reader.mistakes.error(
         document.where, "this pipeline has nothing to run or check",

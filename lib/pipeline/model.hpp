@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -41,7 +42,18 @@ struct DefineDecl {
   Name name;
   Template text;
   bool broken = false;
+  /// `(x, y)` for a function-like macro; otherwise empty.
+  std::string parameters;
 };
+
+/// A named formula. The loader puts it in place of each call, so no later stage looks at it.
+struct FunctionDecl {
+  Name name;
+  std::vector<std::string> parameters;
+  Expression body;
+  bool broken = false;
+};
+using Functions = std::map<std::string, FunctionDecl, std::less<>>;
 
 struct TypeDecl {
   struct Vector {
@@ -57,6 +69,9 @@ struct TypeDecl {
   Name name;
   std::variant<Name, Vector, std::vector<Member>> type;
   bool broken = false;
+  // For a struct.
+  bool is_packed = false;
+  std::optional<Expression> alignment;
 };
 
 struct Substitutions {
@@ -90,6 +105,7 @@ struct DataSpec {
     std::optional<FileFormat> format;
     std::optional<Expression> offset;
     std::optional<Expression> count;
+    std::optional<Expression> skip;
     /// False if `--update` must leave the file alone.
     bool update = true;
     std::optional<Template> array;
@@ -122,6 +138,11 @@ struct MemoryDecl {
   std::vector<Expression> shape;
   std::optional<DataSpec> init;
   std::optional<ImageValues> image;
+  /// The first axis of the image counts its layers.
+  bool layers = false;
+  /// For a family: how many members it has, and the name of a member's index.
+  std::optional<Expression> family;
+  std::optional<Name> index;
   bool broken = false;
 };
 
@@ -137,7 +158,8 @@ struct ArgumentSpec {
 
   /// The parameter, if `args` is a map.
   std::optional<Name> name;
-  std::variant<Expression, std::vector<Expression>, Null, Local, Reinterpret, SamplerMode> value;
+  /// A DataSpec holds the `fields` of a struct.
+  std::variant<Expression, std::vector<Expression>, Null, Local, Reinterpret, SamplerMode, DataSpec> value;
   Location where;
 };
 
@@ -176,6 +198,8 @@ struct KernelDecl {
   std::vector<AccessSpec> access;
   /// Its arguments may overlap, even where OpenCL leaves the result undefined.
   bool allows_overlap = false;
+  /// The names with which its sizes and arguments pick members of families.
+  std::set<std::string> member_indices;
   bool broken = false;
 };
 
@@ -189,9 +213,14 @@ struct CheckSpec {
     std::optional<Expression> norm;
     bool nan_equal = false;
   };
+  /// What kernels have printed.
+  struct Output {
+    Template text;
+  };
 
   /// An Expression is an `assert`.
-  std::variant<Equals, Expression> test;
+  std::variant<Equals, Expression, Output> test;
+  bool in_any_order = false;
   std::optional<Template> name;
   std::optional<Expression> when;
   Location where;
@@ -209,11 +238,13 @@ struct RunSpec {
   LaunchSpec launch;
 };
 struct SwapSpec {
-  std::vector<Name> names;
+  std::vector<Expression> names;
 };
 struct CopySpec {
   Expression from;
   Expression to;
+  /// One of the two is under `reinterpret`.
+  bool as_bytes = false;
 };
 struct FillSpec {
   Expression region;
@@ -235,6 +266,10 @@ struct SaveSpec {
   /// For an archive, in place of `region`.
   std::vector<Assignment> arrays;
 };
+struct AppendSpec {
+  std::vector<Assignment> columns;
+  PathSpec path;
+};
 struct PrintSpec {
   Template text;
 };
@@ -253,13 +288,16 @@ struct LoopSpec {
   std::variant<Expression, std::vector<Expression>> values;
   std::optional<Name> variable;
   std::optional<Expression> until;
+  std::optional<Expression> while_true;
+  /// Its variable picks a member of a family, or gives values to an inner loop whose variable does.
+  bool picks_members = false;
   /// A loop with `streams` has one step here.
   std::vector<StepSpec> steps;
 };
 
 struct StepSpec {
   std::variant<RunSpec, SwapSpec, CopySpec, FillSpec, SetSpec, RecordSpec, VerifySpec, SaveSpec, PrintSpec,
-               GroupSpec, StreamsSpec, LoopSpec>
+               GroupSpec, StreamsSpec, LoopSpec, AppendSpec>
       action;
   std::optional<Expression> when;
   std::string name;
@@ -291,6 +329,12 @@ struct SweepSpec {
   std::optional<Expression> where;
 };
 
+/// Assertions over the cases of a sweep that differ only in one axis.
+struct AcrossSpec {
+  Name axis;
+  std::vector<CheckSpec> checks;
+};
+
 struct XfailSpec {
   SourceText reason;
   /// Empty if the checks always fail.
@@ -307,6 +351,7 @@ struct Pipeline {
   Location where;
 
   std::vector<ValueDecl> params;
+  Functions functions;
   Substitutions substitutions;
   std::vector<MemoryDecl> memory;
   std::vector<KernelDecl> kernels;
@@ -317,6 +362,7 @@ struct Pipeline {
   std::vector<SweepSpec> sweep;
   /// `sweep` is a list of maps.
   bool sweep_is_union = false;
+  std::optional<AcrossSpec> across;
   std::optional<Expression> seed;
   std::vector<Expression> requirements;
   std::optional<XfailSpec> xfail;

@@ -30,6 +30,8 @@ CheckSpec::Equals read_comparison(Reader& reader, const KeyedMap& map) {
   map.get("buffer", equals.buffer);
   map.with("equals", [&](const YamlNode& value) { equals.expected = read_data(reader, value, "'equals'"); });
   map.with("tolerance", [&](const YamlNode& value) { read_tolerance(reader, value, equals); });
+  map.exclude("order", "tolerance",
+              "elements that may be anywhere have no partner to be near; compare sorted(...) of both sides");
   equals.nan_equal = map.choice<size_t>("nan").has_value();
   return equals;
 }
@@ -51,9 +53,13 @@ CheckSpec read_check(Reader& reader, const YamlNode& node) {
   CheckSpec check{.test = Expression{}, .where = node.entries[0].key->where()};
   if (section.id == "comparison") {
     check.test = read_comparison(reader, map);
+  } else if (section.id == "output") {
+    map.with("output",
+             [&](const YamlNode& value) { check.test = CheckSpec::Output{reader.text(value, "'output'")}; });
   } else {
     map.get("assert", check.test.emplace<Expression>());
   }
+  check.in_any_order = section.find("order") != nullptr && map.choice<size_t>("order");
   map.get("name", check.name);
   map.get("when", check.when);
   map.require_sound();

@@ -54,6 +54,7 @@ DataSpec::File read_data_file(Reader& reader, const KeyedMap& map) {
   file.format = map.choice<FileFormat>("format");
   map.get("offset", file.offset);
   map.get("count", file.count);
+  map.get("skip", file.skip);
   map.get("update", file.update);
   map.get("array", file.array);
   return file;

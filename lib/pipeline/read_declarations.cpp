@@ -10,24 +10,28 @@
 namespace clpipe::core {
 namespace {
 
-enum class NameKind : uint8_t { param, constant, define, type, memory, kernel };
+enum class NameKind : uint8_t { param, constant, define, type, memory, kernel, function };
 
 struct KindWords {
   std::string_view key;
   std::string_view noun;
 };
-constexpr std::array<KindWords, 6> kind_words = {{{"params", "a param"},
+constexpr std::array<KindWords, 7> kind_words = {{{"params", "a param"},
                                                   {"constants", "a constant"},
                                                   {"defines", "a define"},
                                                   {"types", "a type"},
                                                   {"memory", "memory"},
-                                                  {"kernels", "a kernel"}}};
+                                                  {"kernels", "a kernel"},
+                                                  {"functions", "a function"}}};
 
 std::string_view noun_of(NameKind kind) { return kind_words[static_cast<size_t>(kind)].noun; }
 
 /// Kernels have names of their own. Only kernel source sees a define, and it sees no param or memory.
 bool share_names(NameKind one, NameKind other) {
   if (one == other) return true;
+  // Only a type is called as a function is.
+  if (one == NameKind::function || other == NameKind::function)
+    return one == NameKind::type || other == NameKind::type;
   if (one == NameKind::kernel || other == NameKind::kernel) return false;
   if (other == NameKind::define) std::swap(one, other);
   return one != NameKind::define || other == NameKind::constant || other == NameKind::type;
@@ -73,7 +77,7 @@ class NameTable {
  private:
   void claim(const Declared& declared) {
     const YamlNode& key = *declared.entry.key;
-    std::vector<size_t>& earlier = by_name_[key.text()];
+    std::vector<size_t>& earlier = by_name_[name_before_parameters(key.text())];
     for (const size_t index : earlier) {
       Declared& other = winners_[index];
       if (!share_names(other.kind, declared.kind)) continue;
@@ -125,6 +129,18 @@ void read_constant(Reader& reader, const YamlNode& node, ValueDecl& constant) {
 
 void read_define(Reader& reader, const YamlNode& node, DefineDecl& define) {
   define.text = reader.text(node, "a define");
+  const std::string key = define.name.text;
+  if (key.find('(') == std::string::npos) return;
+  define.name.text = name_before_parameters(key);
+  define.parameters = key.substr(key.find('('));
+  const std::string_view inside =
+      trim(std::string_view(define.parameters).substr(1, define.parameters.size() - 2));
+  const auto is_parameter = [](std::string_view part) {
+    return is_identifier(trim(part)) || trim(part) == "...";
+  };
+  if (!key.ends_with(')') || (!inside.empty() && !std::ranges::all_of(split(inside, ','), is_parameter)))
+    fail_input(define.name.where,
+               fmt::format("a define's parameters are names, as in {}(x, y)", define.name.text));
 }
 
 SourceText part_of(const SourceText& whole, size_t begin, size_t end) {
@@ -175,6 +191,9 @@ void read_type(Reader& reader, const YamlNode& node, TypeDecl& type) {
     }
     type.type = std::move(members);
   });
+  if (!map.has("struct")) return;
+  map.get("packed", type.is_packed);
+  map.get("align", type.alignment);
 }
 
 void read_memory(Reader& reader, const YamlNode& node, MemoryDecl& memory) {
@@ -187,13 +206,23 @@ void read_memory(Reader& reader, const YamlNode& node, MemoryDecl& memory) {
   map.get("shape", memory.shape, 4);
   map.with("init", [&](const YamlNode& value) { memory.init = read_data(reader, value, "'init'"); });
   memory.image = map.choice<ImageValues>("image");
+  map.get("layers", memory.layers);
+  map.get("family", memory.family);
+  map.with("as", [&](const YamlNode& value) { memory.index = reader.new_name(value, "a member's index"); });
+  if (!map.is_complete()) return;
+  if (memory.layers && !map.has("image"))
+    fail_input(map.key("layers")->where(),
+               "'layers' is for an image; add 'image: raw' or 'image: normalized'");
+  if (map.has("as") && !map.has("family"))
+    fail_input(map.key("as")->where(), "'as' names the index of a member, so it needs 'family'");
 }
 
 Name declared_name(const Reader& reader, const Declared& declared) {
   const YamlNode& key = *declared.entry.key;
   // Neither is seen by expressions, so no word is reserved.
   const bool is_free =
-      declared.kind == NameKind::kernel || (declared.kind == NameKind::define && is_identifier(key.text()));
+      declared.kind == NameKind::kernel ||
+      (declared.kind == NameKind::define && is_identifier(name_before_parameters(key.text())));
   return is_free ? reader.name(key, noun_of(declared.kind)) : reader.new_name(key, noun_of(declared.kind));
 }
 
@@ -231,6 +260,7 @@ void declare_all(Reader& reader, const std::vector<Declared>& winners, Substitut
       case NameKind::type: declare(reader, each, substitutions.types, read_type); break;
       case NameKind::memory: declare(reader, each, reader.pipeline.memory, read_memory); break;
       case NameKind::kernel: declare(reader, each, reader.pipeline.kernels, read_kernel); break;
+      case NameKind::function: break;
     }
   }
   reader.folder = own_folder;
@@ -241,7 +271,15 @@ void declare_all(Reader& reader, const std::vector<Declared>& winners, Substitut
 void read_declarations(Reader& reader, const std::vector<Layer>& layers) {
   NameTable names(reader);
   for (const Layer& layer : layers) names.add(layer, false);
-  declare_all(reader, std::move(names).winners(), reader.pipeline.substitutions);
+  const std::vector<Declared> winners = std::move(names).winners();
+  std::vector<YamlNode::Entry> functions;
+  for (const Declared& each : winners) {
+    if (each.kind == NameKind::function) functions.push_back(each.entry);
+    if (each.kind == NameKind::memory && each.entry.value->find("family") != nullptr)
+      reader.families.insert(each.entry.key->text());
+  }
+  read_functions(reader, functions);
+  declare_all(reader, winners, reader.pipeline.substitutions);
 }
 
 Substitutions read_substitutions(Reader& reader, const YamlNode& kernel) {

@@ -36,6 +36,8 @@ ArgumentSpec read_argument(Reader& reader, const YamlNode& node) {
     argument.value = reader.expressions(node, "a vector's lane");
   } else if (!node.is_map()) {
     argument.value = reader.expression(node, "an argument");
+  } else if (node.find("fields") != nullptr) {
+    argument.value = read_data(reader, node, "an argument");
   } else {
     const Section& section = reader.pick(node, "argument", "an argument in { }");
     const KeyedMap map(reader, node, section);
@@ -136,7 +138,9 @@ void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
   map.with("access", [&](const YamlNode& value) { read_access(reader, value, kernel); });
   kernel.allows_overlap = map.choice<bool>("overlap").value_or(false);
   kernel.substitutions = read_substitutions(reader, node);
+  reader.member_indices.clear();
   kernel.launch = read_launch(reader, map);
+  kernel.member_indices = std::exchange(reader.member_indices, {});
 }
 
 }  // namespace clpipe::core

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "base/text.hpp"
@@ -73,11 +75,12 @@ SwapSpec read_swap(Reader& reader, const YamlNode& node) {
   }
   std::set<std::string> seen;
   return {reader.each(node, [&](const YamlNode& item) {
-    Name name = reader.name(item, "what 'swap' exchanges");
+    const Name name = reader.name(item, "what 'swap' exchanges");
     if (!seen.insert(name.text).second) {
       fail_input(name.where, fmt::format("'{}' is named twice in this swap", abridged(name.text)));
     }
-    return name;
+    if (name.text.find_first_of("[(") != std::string::npos) return reader.expression(item.source);
+    return Expression{.form = Expression::Form::name, .text = name.text, .where = name.where};
   })};
 }
 
@@ -113,6 +116,39 @@ void read_saved(Reader& reader, const YamlNode& node, SaveSpec& save) {
   }
 }
 
+/// One side of a `copy`.
+Expression read_copied(Reader& reader, const YamlNode& node, std::string_view what, CopySpec& copy) {
+  if (!node.is_map()) return reader.expression(node, what);
+  Expression region;
+  KeyedMap(reader, node, section_of("reinterpret")).get("reinterpret", region);
+  copy.as_bytes = true;
+  return region;
+}
+
+std::vector<Assignment> read_columns(Reader& reader, const YamlNode& node) {
+  if (reader.map(node, "'append'").empty()) fail_input(node.where(), "a row needs at least one value");
+  for (const YamlNode::Entry& entry : node.entries) {
+    const std::string& name = entry.key->text();
+    if (name.empty() || printable_line(name) != name || name.find_first_of("\"#\t") != std::string::npos)
+      reader.mistakes.error(entry.key->where(), "this cannot name a column");
+  }
+  return read_assignments(reader, node, false);
+}
+
+/// Finds out whether the loop's variable is among the names that its body has used to pick members. If it is,
+/// the loop's own values must be known as well.
+void note_member_indices(Reader& reader, LoopSpec& loop, std::set<std::string> from_before) {
+  std::set<std::string>& indices = reader.member_indices;
+  loop.picks_members = loop.variable && indices.erase(loop.variable->text) > 0;
+  indices.merge(from_before);
+  if (!loop.picks_members) return;
+  const auto* list = std::get_if<std::vector<Expression>>(&loop.values);
+  for (const Expression& value : list != nullptr
+                                     ? std::span(*list)
+                                     : std::span<const Expression>(&std::get<Expression>(loop.values), 1))
+    for_each_name(value, [&](const Expression& name) { indices.insert(name.text); });
+}
+
 LoopSpec read_loop(Reader& reader, const KeyedMap& map) {
   const Location& where = map.key("loop")->where();
   LoopSpec loop{stand_in(where)};
@@ -126,12 +162,15 @@ LoopSpec read_loop(Reader& reader, const KeyedMap& map) {
   });
   map.with("as", [&](const YamlNode& value) { loop.variable = reader.new_name(value, "a loop variable"); });
   if (!loop.variable && (map.has("as") || !map.is_complete())) reader.pipeline.lost_declarations = true;
+  std::set<std::string> indices_before = std::exchange(reader.member_indices, {});
+  map.get("while", loop.while_true);
   map.get("until", loop.until);
   if (!map.has("steps") && !map.has("streams") && map.is_complete()) {
     reader.mistakes.error(where, "a loop needs 'steps' or 'streams'",
                           {"put it under 'loop', at the same indentation"});
   }
   loop.steps = read_body(reader, map);
+  note_member_indices(reader, loop, std::move(indices_before));
   if (map.has("as") && !loop.variable) throw Unresolved();
   return loop;
 }
@@ -142,12 +181,16 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
   if (id == "run") {
     auto& run = action.emplace<RunSpec>(RunSpec{{}, read_launch(reader, map)});
     map.with(id, [&](const YamlNode& value) { run.kernel = reader.name(value, "'run'"); });
+    for (const KernelDecl& kernel : reader.pipeline.kernels) {
+      if (!kernel.member_indices.empty() && kernel.name.text == run.kernel.text)
+        reader.member_indices.insert(kernel.member_indices.begin(), kernel.member_indices.end());
+    }
   } else if (id == "swap") {
     map.with(id, [&](const YamlNode& value) { action = read_swap(reader, value); });
   } else if (id == "copy") {
     auto& copy = action.emplace<CopySpec>();
-    map.get(id, copy.from);
-    map.get("to", copy.to);
+    map.with(id, [&](const YamlNode& value) { copy.from = read_copied(reader, value, "'copy'", copy); });
+    map.with("to", [&](const YamlNode& value) { copy.to = read_copied(reader, value, "'to'", copy); });
   } else if (id == "fill") {
     auto& fill = action.emplace<FillSpec>();
     map.get(id, fill.region);
@@ -157,6 +200,10 @@ Action read_simple_action(Reader& reader, const KeyedMap& map, std::string_view 
     map.with(id, [&](const YamlNode& value) { read_saved(reader, value, save); });
     map.with("to", [&](const YamlNode& value) { save.path = reader.path(value, "'to'"); });
     save.format = map.choice<FileFormat>("format");
+  } else if (id == "append") {
+    auto& append = action.emplace<AppendSpec>();
+    map.with(id, [&](const YamlNode& value) { append.columns = read_columns(reader, value); });
+    map.with("to", [&](const YamlNode& value) { append.path = reader.path(value, "'to'"); });
   } else if (id == "print") {
     map.with(id, [&](const YamlNode& value) { action = PrintSpec{reader.text(value, "'print'")}; });
   } else {
@@ -182,11 +229,15 @@ const Section& section_of_step(Reader& reader, const YamlNode& node) {
     fail_input(node.where(), fmt::format("a step says what to do, as in 'run: {}'", abridged(node.text())));
   }
   reader.map(node, "a step");
-  for (const char* key : {"assert", "buffer"}) {
+  for (const char* key : {"assert", "buffer", "output"}) {
     const YamlNode::Entry* entry = node.find(key);
     if (entry == nullptr || entry != node.entries.data()) continue;
     fail_input(entry->key->where(), "a check among the steps goes under 'verify'",
                {fmt::format("write it as:\n- verify:\n    - {}: ...", key)});
+  }
+  if (const YamlNode::Entry* entry = node.find("while"); entry != nullptr && node.find("loop") == nullptr) {
+    fail_input(entry->key->where(), "'while' needs 'loop', with the most passes that there may be",
+               {"write 'loop: 1000' above it"});
   }
   // Without this, a loop whose key is misspelled would pass for a group.
   for (const YamlNode::Entry& entry : node.entries) {

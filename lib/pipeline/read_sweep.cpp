@@ -4,6 +4,9 @@
 #include "pipeline/sections.hpp"
 #include "pipeline/settable.hpp"
 
+#include <algorithm>
+#include <variant>
+
 namespace clpipe::core {
 namespace {
 
@@ -20,7 +23,8 @@ class SweepReader {
     for (const YamlNode::Entry& entry : reader_.map(node, "a sweep")) {
       reader_.mistakes.attempt([&] {
         if (entry.key->text() == "where") {
-          spec.where = parse_expression(reader_.scalar(*entry.value, "'where'", "one condition"));
+          spec.where = reader_.inline_calls(
+              parse_expression(reader_.scalar(*entry.value, "'where'", "one condition")));
         } else {
           spec.axes.push_back(read_axis(entry));
         }
@@ -44,7 +48,8 @@ class SweepReader {
       const SourceText& value =
           reader_.scalar(text != nullptr ? *text->value : item, "each value of an axis",
                          kind == Settable::number ? "an expression" : "one word or text");
-      parse_setting(!axis.is_list && spells_range(value) ? Settable::number : kind, value, reader_.folder);
+      parse_setting(!axis.is_list && spells_range(value) ? Settable::number : kind, value, reader_.folder,
+                    reader_.pipeline.functions);
       return value;
     });
     return axis;
@@ -87,6 +92,34 @@ void read_sweep(Reader& reader, const YamlNode& node) {
     reader.mistakes.attempt([&] { pipeline.sweep.push_back(maps.read(*item)); });
   }
   pipeline.sweep_is_union = !pipeline.sweep.empty();
+}
+
+void read_across(Reader& reader, const YamlNode& node) {
+  const bool sweep_is_sound = !reader.mistakes.has_errors();
+  const KeyedMap map(reader, node, section_of("across"));
+  AcrossSpec across;
+  map.with("axis", [&](const YamlNode& value) {
+    across.axis = reader.name(value, "'axis'");
+    std::vector<std::string> axes;
+    for (const SweepSpec& spec : reader.pipeline.sweep) {
+      for (const SweepSpec::Axis& axis : spec.axes) axes.push_back(axis.name.text);
+    }
+    if (std::ranges::count(axes, value.text()) > 0) return;
+    if (!sweep_is_sound) throw Unresolved();
+    fail_input(value.where(), fmt::format("'{}' is not an axis of the sweep{}", abridged(value.text()),
+                                          suggestion(value.text(), axes)));
+  });
+  map.with("verify", [&](const YamlNode& value) {
+    if (value.is_list() && value.items.empty())
+      fail_input(value.where(), "'across' needs at least one check");
+    across.checks = read_checks(reader, value);
+  });
+  for (const CheckSpec& check : across.checks) {
+    if (std::holds_alternative<Expression>(check.test)) continue;
+    reader.mistakes.error(check.where, "'across' takes only 'assert' checks",
+                          {"they see the axis and the recorded values, as arrays"});
+  }
+  if (map.is_sound()) reader.pipeline.across = std::move(across);
 }
 
 }  // namespace clpipe::core

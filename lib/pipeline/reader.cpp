@@ -96,11 +96,16 @@ void Reader::mention(const Expression& expression) {
   if (expression.is_call("uniform") || expression.is_call("normal") || expression.is_call("randint")) {
     pipeline.mentioned.emplace("seed");
   }
+  if (expression.form == Expression::Form::subscript &&
+      expression.operands[0].form == Expression::Form::name &&
+      families.contains(expression.operands[0].text)) {
+    for_each_name(expression.operands[1], [&](const Expression& name) { member_indices.insert(name.text); });
+  }
   for (const Expression& operand : expression.operands) mention(operand);
 }
 
 Expression Reader::expression(const SourceText& source) {
-  Expression parsed = parse_expression(source);
+  Expression parsed = inline_calls(parse_expression(source));
   mention(parsed);
   return parsed;
 }
@@ -154,7 +159,7 @@ const SourceText& Reader::plain_text(const YamlNode& node, std::string_view what
 }
 
 Template Reader::text(const YamlNode& node, std::string_view what) {
-  Template parsed = parse_template(plain_text(node, what));
+  Template parsed = inline_calls(parse_template(plain_text(node, what)));
   for (const Template::Piece& piece : parsed.pieces) {
     if (piece.value) mention(*piece.value);
   }

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "pipeline/functions.hpp"
 #include "pipeline/keys.hpp"
 #include "pipeline/model.hpp"
 #include "yaml/correction.hpp"
@@ -69,6 +70,10 @@ class Reader {
   /// Of the file that is being read.
   std::filesystem::path folder;
   std::set<std::string> stream_names;
+  Inliner inline_calls{pipeline.functions};
+  /// The names of the families, and those that expressions have used so far to pick their members.
+  std::set<std::string> families;
+  std::set<std::string> member_indices;
   /// How often each Python function has been named so far.
   std::map<std::string, size_t> python_uses;
 

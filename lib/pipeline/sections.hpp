@@ -40,6 +40,10 @@ class Includes {
 
 /// Fills the pipeline's params, substitutions, memory and kernels.
 void read_declarations(Reader& reader, const std::vector<Layer>& layers);
+/// These come before every other declaration, since any expression may call one.
+void read_functions(Reader& reader, const std::vector<YamlNode::Entry>& entries);
+/// `wave` for `wave(x, t)`.
+std::string_view name_before_parameters(std::string_view key);
 /// Reads the constants, defines and types that a kernel declares for itself.
 Substitutions read_substitutions(Reader& reader, const YamlNode& kernel);
 void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel);
@@ -49,5 +53,7 @@ DataSpec read_data(Reader& reader, const YamlNode& node, std::string_view what);
 std::vector<CheckSpec> read_checks(Reader& reader, const YamlNode& node);
 std::vector<StepSpec> read_body(Reader& reader, const KeyedMap& map);
 void read_sweep(Reader& reader, const YamlNode& node);
+/// It comes after the sweep.
+void read_across(Reader& reader, const YamlNode& node);
 
 }  // namespace clpipe::core

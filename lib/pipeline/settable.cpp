@@ -1,6 +1,7 @@
 #include "pipeline/settable.hpp"
 
 #include "base/text.hpp"
+#include "pipeline/functions.hpp"
 
 namespace clpipe::core {
 
@@ -24,11 +25,13 @@ bool spells_range(const SourceText& source) {
 }
 
 std::variant<Expression, PathSpec, Template, Name> parse_setting(Settable kind, const SourceText& source,
-                                                                 const std::filesystem::path& folder) {
+                                                                 const std::filesystem::path& folder,
+                                                                 const Functions& functions) {
+  Inliner inline_calls(functions);
   switch (kind) {
-    case Settable::number: return parse_expression(source);
-    case Settable::text_param: return PathSpec{parse_template(source), folder};
-    case Settable::define: return parse_template(source);
+    case Settable::number: return inline_calls(parse_expression(source));
+    case Settable::text_param: return PathSpec{inline_calls(parse_template(source)), folder};
+    case Settable::define: return inline_calls(parse_template(source));
     case Settable::type: break;
   }
   return Name{std::string(trim(source.text)), source.where};

@@ -21,6 +21,7 @@ bool spells_range(const SourceText& source);
 
 /// Throws for a mistake of syntax. `folder` is what a text param is relative to.
 std::variant<Expression, PathSpec, Template, Name> parse_setting(Settable kind, const SourceText& source,
-                                                                 const std::filesystem::path& folder);
+                                                                 const std::filesystem::path& folder,
+                                                                 const Functions& functions);
 
 }  // namespace clpipe::core

@@ -93,7 +93,7 @@ std::string program_key(const ProgramSpec& spec) {
     if (piece.text) add('t', piece.text->text);
   }
   for (const ProgramSpec::Substitution& substitution : spec.substitutions) {
-    add('n', substitution.name);
+    add('n', substitution.name + substitution.parameters);
     if (substitution.text) add('v', *substitution.text);
   }
   add('o', spec.options);

@@ -40,6 +40,7 @@ bool can_be_cached(const Device& device, const ProgramSource& source) {
   const std::string& identity = device.compiler().identity;
   if (identity.find("-include") != std::string::npos || identity.find("-imacros") != std::string::npos)
     return false;
+  if (source.gathered().hidden_files_digest) return identity.find("-I") == std::string::npos;
   return source.gathered().is_complete && !source.mentions("__DATE__") && !source.mentions("__TIME__");
 }
 
@@ -72,6 +73,7 @@ std::string cache_key(const Device& device, const GatheredSource& source) {
   digest.add_field(source.options);
   digest.add_field(source.module ? *source.module : source.text);
   for (const GatheredSource::Header& header : source.headers) digest.add_field(header.copy_text);
+  digest.add_field(source.hidden_files_digest.value_or(""));
   return digest.hex();
 }
 

@@ -16,6 +16,7 @@ void fields(auto& visit, Parameter& parameter) {
   visit("is_restrict", parameter.is_restrict);
   visit("is_atomic", parameter.is_atomic);
   visit("image_rank", parameter.image_rank);
+  visit("image_kind", parameter.image_kind);
 }
 
 void fields(auto& visit, Signature& signature) {

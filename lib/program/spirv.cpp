@@ -167,10 +167,19 @@ class SpirvReader {
       parameter.form = Form::sampler;
       parameter.type_name = "sampler_t";
     } else if (type.op == spv::OpTypeImage) {
-      const bool is_plain = type[2] <= spv::Dim3D && type[3] != 1 && type[4] == 0 && type[5] == 0;
+      const bool has_colours = type[3] != 1 && type[5] == 0;
+      const bool has_layers = type[4] != 0;
       parameter.form = Form::image;
-      parameter.image_rank = is_plain ? type[2] + 1 : 0;
-      parameter.type_name = is_plain ? fmt::format("image{}d_t", parameter.image_rank) : "image";
+      parameter.type_name = "image";
+      if (has_colours && type[2] == spv::DimBuffer) {
+        parameter.image_rank = 1;
+        parameter.image_kind = Parameter::ImageKind::of_buffer;
+        parameter.type_name = "image1d_buffer_t";
+      } else if (has_colours && type[2] <= (has_layers ? spv::Dim2D : spv::Dim3D)) {
+        parameter.image_rank = type[2] + (has_layers ? 2 : 1);
+        if (has_layers) parameter.image_kind = Parameter::ImageKind::layers;
+        parameter.type_name = fmt::format("image{}d_{}t", type[2] + 1, has_layers ? "array_" : "");
+      }
       if (type[8] == spv::AccessQualifierReadOnly) parameter.access = Access::read;
     } else {
       const bool is_pointer = type.op == spv::OpTypePointer;

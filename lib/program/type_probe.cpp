@@ -104,12 +104,23 @@ std::optional<Type> type_in_kernel(std::string_view name) {
   return type && (is_keywords || type->name() == name) ? type : std::nullopt;
 }
 
+/// By the rank of the memory that they take: a plain image, and the other kind of that rank.
+constexpr std::array<std::array<std::string_view, 2>, 3> image_types = {
+    {{"image1d_t", "image1d_buffer_t"}, {"image2d_t", "image1d_array_t"}, {"image3d_t", "image2d_array_t"}}};
+
+void set_image_type(Parameter& parameter, size_t rank, bool is_plain) {
+  using enum Parameter::ImageKind;
+  parameter.image_rank = rank;
+  parameter.image_kind = is_plain ? plain : rank == 1 ? of_buffer : layers;
+}
+
 /// False if only the compiler can tell.
 bool resolve_by_name(Parameter& parameter) {
   const std::string& name = parameter.type_name;
   if (parameter.form == Parameter::Form::image) {
     for (const size_t rank : {1, 2, 3}) {
-      if (name == fmt::format("image{}d_t", rank)) parameter.image_rank = rank;
+      const auto& [plain, other] = image_types[rank - 1];
+      if (name == plain || name == other) set_image_type(parameter, rank, name == plain);
     }
     const bool is_other_kind = name.starts_with("image1d_") || name.starts_with("image2d_");
     return parameter.image_rank != 0 || (is_other_kind && name.ends_with("_t"));
@@ -126,9 +137,10 @@ std::array<std::string, questions_per_type> questions_about(const Parameter& par
     return fmt::format("__builtin_types_compatible_p({}, {})", parameter.type_name, other);
   };
   if (parameter.form == Parameter::Form::image) {
-    const auto is_image = [&](int rank) {
-      return is(
-          fmt::format("__{}_only image{}d_t", parameter.access == Access::read ? "read" : "write", rank));
+    const auto is_image = [&](size_t rank) {
+      const std::string access = parameter.access == Access::read ? "__read_only " : "__write_only ";
+      const auto& [plain, other] = image_types[rank - 1];
+      return fmt::format("{} + 2 * {}", is(access + std::string(plain)), is(access + std::string(other)));
     };
     return {is_image(1), is_image(2), is_image(3)};
   }
@@ -139,7 +151,7 @@ std::array<std::string, questions_per_type> questions_about(const Parameter& par
 void apply_answers(Parameter& parameter, std::span<const std::optional<uint64_t>> answers) {
   if (parameter.form == Parameter::Form::image) {
     for (size_t k = 0; k < answers.size(); ++k) {
-      if (answers[k] == 1) parameter.image_rank = k + 1;
+      if (answers[k].value_or(0) != 0) set_image_type(parameter, k + 1, answers[k] == 1);
     }
   } else if (answers[2] != 1) {
     parameter.type = type_of_code(answers[0]);

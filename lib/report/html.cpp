@@ -89,6 +89,15 @@ PageJson page_searches(const RunResult& run) {
   return list;
 }
 
+PageJson page_table(const AppendedTable& table) {
+  PageJson columns = PageJson::array();
+  for (const std::string& name : table.columns) columns.push_back(printable(name));
+  return {{"path", printable(table.path)},
+          {"columns", columns},
+          {"rows", table.rows},
+          {"values", fmt::format("{}", fmt::join(table.values, " "))}};
+}
+
 std::string page_facts(const CaseResult& shown) {
   const Counts& counts = shown.counts;
   return fmt::format("{}, {}, {}, {} to the device, {} to the host", counted(counts.builds, "build"),
@@ -115,6 +124,7 @@ class PageView {
                      {"messages", page_messages(shown.messages)},
                      {"checks", PageJson::array()}};
     for (const CheckResult& checked : shown.checks) view["checks"].push_back(check(checked));
+    for (const AppendedTable& table : shown.tables) view["tables"].push_back(page_table(table));
     if (shown.bench) view["bench"] = page_bench(*shown.bench);
     if (shown.aim) view["aim"] = page_text(Number::of_real(*shown.aim));
     return view;

@@ -101,6 +101,13 @@ void fields(auto& visit, WrittenFile& file) {
   if constexpr (requires { visit.is_wire; }) visit("staged", file.staged);
 }
 
+void fields(auto& visit, AppendedTable& table) {
+  visit("path", table.path);
+  visit("columns", table.columns);
+  visit("rows", table.rows);
+  visit("values", table.values);
+}
+
 void fields(auto& visit, Timeline::Command& command) {
   visit("name", command.name);
   visit("kind", command.kind);
@@ -167,6 +174,7 @@ void fields(auto& visit, CaseResult& result) {
   visit("messages", result.messages);
   visit("checks", result.checks);
   visit("records", result.records);
+  visit("tables", result.tables);
   visit("output", result.output);
   visit("counts", result.counts);
   visit("seconds", result.seconds);
@@ -191,6 +199,7 @@ void fields(auto& visit, Shard& shard) {
   visit("cases", shard.cases);
   visit("fingerprint", shard.fingerprint);
   visit("inputs", shard.inputs);
+  visit("positions", shard.positions);
 }
 
 void fields(auto& visit, SearchResult::Leader& leader) {
@@ -234,6 +243,7 @@ void fields(auto& visit, DeviceInfo& device) {
   visit("platform", device.platform);
   visit("version", device.version);
   visit("driver", device.driver);
+  visit("vendor", device.vendor);
   visit("is_gpu", device.is_gpu);
   visit("is_cpu", device.is_cpu);
   visit("problem", device.problem);
@@ -245,6 +255,8 @@ void fields(auto& visit, DeviceInfo& device) {
   visit("constant_memory", device.constant_memory);
   visit("max_allocation", device.max_allocation);
   visit("alignment", device.alignment);
+  visit("sub_group_size", device.sub_group_size);
+  visit("non_uniform_groups", device.non_uniform_groups);
   visit("c_version", device.c_version);
   visit("images", device.images);
   visit("little_endian", device.little_endian);

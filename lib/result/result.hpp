@@ -118,6 +118,17 @@ struct WrittenFile {
 
 inline bool is_staged(const WrittenFile& file) { return !file.staged.empty(); }
 
+/// What `append` steps wrote to one file, thinned out for a plot.
+struct AppendedTable {
+  /// As the pipeline gives it.
+  std::string path;
+  std::vector<std::string> columns;
+  /// In the file.
+  uint64_t rows = 0;
+  /// Some hundreds of evenly spaced rows, and the last, one after another.
+  std::vector<double> values;
+};
+
 /// Device commands in time.
 struct Timeline {
   struct Command {
@@ -178,7 +189,7 @@ struct BenchResult {
 
 /// What became of one `run` step in one case. It passes from a worker to its parent, and is in no report.
 struct LaunchTally {
-  /// Its Step::id, which is the same in every case of a pipeline.
+  /// Its Step::serial, which is the same in every case of a pipeline.
   size_t step = 0;
   /// Where its pipeline's file spells it.
   uint32_t offset = 0;
@@ -208,6 +219,7 @@ struct CaseResult {
   std::vector<Message> messages;
   std::vector<CheckResult> checks;
   std::vector<std::pair<std::string, Number>> records;
+  std::vector<AppendedTable> tables;
   /// What `print` steps and kernels printed. Whoever runs the case gathers it.
   std::string output;
 
@@ -252,6 +264,8 @@ struct Shard {
   /// The same for every shard of one run.
   std::string fingerprint;
   std::vector<Input> inputs;
+  /// The place of each of its cases in the whole run, where groups of cases are dealt together.
+  std::optional<std::vector<size_t>> positions;
 };
 
 /// One search of `tune`: for a pipeline on a device, and for one value of each `--per` axis.

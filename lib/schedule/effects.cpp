@@ -33,7 +33,12 @@ class EffectFinder {
           Overloaded{[&](const Argument::Value& value) { reads(value.lanes); },
                      [&](const Argument::Element& one) { touches(one.element, false, false); },
                      [&](const Argument::Memory& memory) { touches(memory.region, memory.writes, true); },
-                     [&](const Argument::Local& local) { reads(local.count.uses()); }, [](const auto&) {}},
+                     [&](const Argument::Local& local) { reads(local.count.uses()); },
+                     [&](const Argument::Struct& value) {
+                       reads(value.fields.uses());
+                       effects_.in_order |= value.fields.reads_files() || value.fields.calls_python();
+                     },
+                     [](const auto&) {}},
           argument.value);
     }
   }
@@ -64,14 +69,25 @@ class EffectFinder {
   void operator()(const CheckStep& check) {
     if (check.name) reads(check.name->uses());
     effects_.in_order = true;
-    const auto* equals = std::get_if<CheckStep::Equals>(&check.test);
-    if (equals == nullptr) {
-      reads(std::get<Formula>(check.test).uses());
-      return;
-    }
-    touches(equals->region, false, false);
-    reads(equals->expected.uses());
-    for (const auto* bound : {&equals->abs, &equals->rel, &equals->ulp, &equals->norm}) reads(*bound);
+    std::visit(Overloaded{[&](const Formula& condition) { reads(condition.uses()); },
+                          [&](const CheckStep::Output& output) { reads(output.expected.uses()); },
+                          [&](const CheckStep::SameElements& same) {
+                            touches(same.region, false, false);
+                            touches(same.expected, false, false);
+                          },
+                          [&](const CheckStep::Equals& equals) {
+                            touches(equals.region, false, false);
+                            reads(equals.expected.uses());
+                            for (const auto* bound : {&equals.abs, &equals.rel, &equals.ulp, &equals.norm})
+                              reads(*bound);
+                          }},
+               check.test);
+  }
+
+  void operator()(const AppendStep& append) {
+    reads(append.values);
+    reads(append.path.uses());
+    effects_.in_order = true;
   }
 
   void operator()(const SaveStep& save) {
@@ -91,6 +107,7 @@ class EffectFinder {
                           [&](const std::vector<Formula>& values) { reads(values); }},
                loop.values);
     reads(loop.until);
+    reads(loop.stop);
   }
 
   /// A swap moves no data, and the rest only hold other steps.
@@ -104,9 +121,9 @@ class EffectFinder {
     MemoryUse use{{formula.buffer().id, formula.is_initial()},
                   MemoryUse::everything,
                   writes,
-                  on_device && !formula.is_sorted()};
+                  on_device && !formula.is_computed()};
     const std::optional<Region>& region = formula.constant();
-    if (region && region->is_contiguous() && !formula.is_sorted()) {
+    if (region && region->is_contiguous() && !formula.is_computed()) {
       const Range bytes = region->span().scaled(formula.buffer().type.size());
       if (bytes.begin % alignment_ == 0) use.bytes = bytes;
     }

@@ -12,7 +12,7 @@
 namespace clpipe::core {
 namespace {
 
-/// The uses that the steps of one queue make of one family of names, all of them reads or all writes, and all
+/// The uses that the steps of one queue make of one swap set, all of them reads or all writes, and all
 /// on the device or all on the host.
 struct Users {
   struct Use {
@@ -38,20 +38,20 @@ Range passes_of(const Step& loop) { return {loop.id, loop.end_id}; }
 
 class UserIndex {
  public:
-  UserIndex(const BoundCase& bound, const Plan& plan) : plan_(plan), by_family_(plan.memory.size()) {
+  UserIndex(const BoundCase& bound, const Plan& plan) : plan_(plan), by_swap_set_(plan.memory.size()) {
     std::map<std::tuple<size_t, size_t, bool, bool>, std::vector<Users::Use>> groups;
     for_each_step(bound.steps, [&](const Step& step) {
       const Plan::Entry& entry = plan.steps[step.id];
       for (const MemoryUse& use : entry.effects.memory) {
         if (use.buffer.initial) continue;
-        groups[{plan.memory[use.buffer.id].family, entry.queue, use.writes, use.on_device}].push_back(
+        groups[{plan.memory[use.buffer.id].swap_set, entry.queue, use.writes, use.on_device}].push_back(
             {step.id, use});
       }
     });
     for (auto& [key, uses] : groups) {
       std::vector<Range> ranges;
       for (const Users::Use& use : uses) ranges.push_back(use.memory.bytes);
-      by_family_[std::get<0>(key)].push_back({std::get<1>(key), std::move(uses), OverlapIndex(ranges)});
+      by_swap_set_[std::get<0>(key)].push_back({std::get<1>(key), std::move(uses), OverlapIndex(ranges)});
     }
   }
 
@@ -62,7 +62,7 @@ class UserIndex {
     const Plan::Entry& entry = plan_.steps[step.id];
     for (const MemoryUse& use : entry.effects.memory) {
       if (use.buffer.initial) continue;
-      for (const Users& users : by_family_[plan_.memory[use.buffer.id].family]) {
+      for (const Users& users : by_swap_set_[plan_.memory[use.buffer.id].swap_set]) {
         if (users.queue != entry.queue && (use.writes || users.uses.front().memory.writes)) visit(use, users);
       }
     }
@@ -70,7 +70,7 @@ class UserIndex {
 
  private:
   const Plan& plan_;
-  std::vector<std::vector<Users>> by_family_;
+  std::vector<std::vector<Users>> by_swap_set_;
 };
 
 }  // namespace
@@ -105,7 +105,7 @@ std::vector<PossibleWait> possible_waits(const BoundCase& bound, const Plan& pla
     std::map<std::pair<size_t, size_t>, PossibleWait> nearest;
     const auto* own_loop = std::get_if<LoopStep>(&step.action);
     // An `until` is tested after the steps inside its loop.
-    const Range earlier{0, own_loop != nullptr && own_loop->until ? step.end_id : step.id};
+    const Range earlier{0, own_loop != nullptr && !own_loop->until.empty() ? step.end_id : step.id};
     index.for_each_rival(step, [&](const MemoryUse& use, const Users& rivals) {
       if (!rivals.uses.front().memory.on_device) return;
       const Users::Use* rival = rivals.last_in(earlier, use.bytes);

@@ -37,20 +37,42 @@ void place_steps(const std::vector<Step>& steps, const Plan::Entry& outer, const
   }
 }
 
-void find_families(Plan& plan) {
+void find_printing_launches(Plan& plan) {
+  for (Plan::Entry& entry : plan.steps) {
+    const auto* launch = entry.step != nullptr ? std::get_if<LaunchStep>(&entry.step->action) : nullptr;
+    if (launch != nullptr && launch->program->source().mentions("printf"))
+      entry.captures_output = entry.effects.in_order = true;
+  }
+}
+
+void find_swap_sets(Plan& plan) {
   const auto root_of = [&](size_t buffer) {
-    while (plan.memory[buffer].family != buffer)
-      buffer = plan.memory[buffer].family = plan.memory[plan.memory[buffer].family].family;
+    while (plan.memory[buffer].swap_set != buffer)
+      buffer = plan.memory[buffer].swap_set = plan.memory[plan.memory[buffer].swap_set].swap_set;
     return buffer;
   };
-  for (size_t id = 0; id < plan.memory.size(); ++id) plan.memory[id].family = id;
+  for (size_t id = 0; id < plan.memory.size(); ++id) plan.memory[id].swap_set = id;
   for (const Plan::Entry& entry : plan.steps) {
     const auto* swap = entry.step != nullptr ? std::get_if<SwapStep>(&entry.step->action) : nullptr;
     if (swap == nullptr) continue;
     for (const size_t buffer : swap->buffers)
-      plan.memory[root_of(buffer)].family = root_of(swap->buffers.front());
+      plan.memory[root_of(buffer)].swap_set = root_of(swap->buffers.front());
   }
-  for (size_t id = 0; id < plan.memory.size(); ++id) plan.memory[id].family = root_of(id);
+  for (size_t id = 0; id < plan.memory.size(); ++id) plan.memory[id].swap_set = root_of(id);
+}
+
+void find_image_views(Plan& plan) {
+  for (const Plan::Entry& entry : plan.steps) {
+    const auto* launch = entry.step != nullptr ? std::get_if<LaunchStep>(&entry.step->action) : nullptr;
+    if (launch == nullptr) continue;
+    for (const Argument& argument : launch->arguments) {
+      const auto* memory = std::get_if<Argument::Memory>(&argument.value);
+      if (memory != nullptr && argument.parameter->image_kind == Parameter::ImageKind::of_buffer)
+        plan.memory[plan.memory[memory->region.buffer().id].swap_set].has_image_view = true;
+    }
+  }
+  for (Plan::Memory& memory : plan.memory)
+    memory.has_image_view = plan.memory[memory.swap_set].has_image_view;
 }
 
 void find_homes(Plan& plan) {
@@ -59,10 +81,10 @@ void find_homes(Plan& plan) {
       Plan::Memory& memory = plan.memory[use.buffer.id];
       memory.snapshot = memory.snapshot || use.buffer.initial;
       if (use.on_device && std::holds_alternative<LaunchStep>(entry.step->action))
-        plan.memory[memory.family].on_device = true;
+        plan.memory[memory.swap_set].on_device = true;
     }
   }
-  for (Plan::Memory& memory : plan.memory) memory.on_device = plan.memory[memory.family].on_device;
+  for (Plan::Memory& memory : plan.memory) memory.on_device = plan.memory[memory.swap_set].on_device;
 }
 
 }  // namespace
@@ -73,8 +95,10 @@ Plan schedule(const BoundCase& bound, const ScheduleOptions& options) {
   plan.memory.resize(options.buffers);
   place_steps(bound.steps, {}, options, plan);
   place_steps(bound.final_checks, {}, options, plan);
-  find_families(plan);
+  if (bound.checks_output) find_printing_launches(plan);
+  find_swap_sets(plan);
   find_homes(plan);
+  find_image_views(plan);
   order_streams(bound, options.one_at_a_time, plan);
   if (plan.queues.size() > 1) place_events(bound, plan);
   return plan;

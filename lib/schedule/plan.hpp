@@ -21,6 +21,8 @@ struct Plan {
     bool timed = true;
     /// Another queue may wait for it, so it makes an event.
     bool records_event = false;
+    /// A launch whose printing a check looks at. It runs alone, and in file order.
+    bool captures_output = false;
     /// For a loop: the queues that get one event when it ends, since something after it may wait for them.
     std::vector<size_t> end_events;
     /// For `streams`: the earlier streams that each must let finish submitting. The rest are interleaved.
@@ -28,12 +30,14 @@ struct Plan {
   };
 
   struct Memory {
-    /// Names that a swap can bring to one storage have the same family.
-    size_t family = 0;
+    /// Names that a swap can bring to one storage are in one swap set, named by one of their ids.
+    size_t swap_set = 0;
     /// Some kernel may be given it, so its data is worth keeping on the device.
     bool on_device = false;
     /// Some formula names `initial(...)` of it.
     bool snapshot = false;
+    /// Some kernel may be given it as an `image1d_buffer_t`.
+    bool has_image_view = false;
   };
 
   /// Queue 0 is for steps outside any stream. A nested stream is named `outer/inner`.

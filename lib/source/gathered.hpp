@@ -70,6 +70,9 @@ struct GatheredSource {
   /// Every file that the compiler can read is among the units. If not, it needs `search_dirs`.
   bool is_complete = true;
   std::vector<std::filesystem::path> search_dirs;
+  /// For a source that is incomplete only because macros name its headers: a digest of every file that they
+  /// can lead to.
+  std::optional<std::string> hidden_files_digest;
   /// An `#include <name>` names a file that only the driver may find.
   bool has_unfound_include = false;
   /// The user's own `#line` directives make the compiler's line numbers unfit to look up.

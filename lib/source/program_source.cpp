@@ -16,6 +16,7 @@
 #include "source/c_text.hpp"
 #include "source/conditionals.hpp"
 #include "source/gathered.hpp"
+#include "source/hidden_includes.hpp"
 #include "source/options.hpp"
 
 namespace clpipe::core {
@@ -99,6 +100,8 @@ class Gatherer {
     if (result_.is_complete) return;
     add_epilogue();
     list_search_dirs();
+    if (!options_.reads_files && unfound_ != UnfoundInclude::left_to_driver)
+      result_.hidden_files_digest = digest_hidden_files(result_, prelude_);
   }
 
  private:
@@ -287,8 +290,9 @@ class Gatherer {
 
   void add_macro(const Substitution& macro, bool is_watched) {
     if (!macro.text) return add_own_lines(fmt::format("#undef {}\n", macro.name), {macro.where});
-    const std::string holder = is_watched ? "clpipe_" + macro.name : macro.name;
-    if (is_watched) add_own_lines(macro_definition(macro.name, holder), {macro.where});
+    const std::string heading = macro.name + macro.parameters;
+    const std::string holder = is_watched && macro.parameters.empty() ? "clpipe_" + macro.name : heading;
+    if (holder != heading) add_own_lines(macro_definition(macro.name, holder), {macro.where});
     add_own_lines(macro_definition(holder, *macro.text), {macro.where});
     result_.macros.insert(macro.name);
     result_.other_words += " " + *macro.text;
@@ -307,6 +311,7 @@ class Gatherer {
   void add_prelude() {
     for (const Substitution& macro : options_.macros) add_macro(macro, false);
     for (const Substitution& macro : spec_.substitutions) add_macro(macro, !result_.is_complete);
+    prelude_ = result_.text;
   }
 
   /// A header that was not read here may redefine a substitution. One that is intact still leads to its
@@ -314,7 +319,7 @@ class Gatherer {
   void add_epilogue() {
     add_text(fmt::format("#line {} \"<clpipe>\"\n", next_line_ + 1));
     for (const Substitution& macro : spec_.substitutions) {
-      if (!macro.text) continue;
+      if (!macro.text || !macro.parameters.empty()) continue;
       const size_t refusal = result_.refusals.size();
       result_.refusals.push_back(overridden(macro, result_.where, "redefines"));
       add_own_lines(fmt::format("#ifdef {0}\n#undef clpipe_{0}\n#define clpipe_{0} 1592590933\n"
@@ -340,6 +345,7 @@ class Gatherer {
   std::vector<fs::path> include_dirs_;
   std::map<std::string_view, const Substitution*> substitutions_;
   std::map<fs::path, size_t> header_at_;
+  std::string prelude_;
   uint64_t total_bytes_ = 0;
   size_t next_line_ = 1;
 };

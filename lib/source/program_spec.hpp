@@ -23,6 +23,8 @@ struct ProgramSpec {
     /// Empty for a define that is `false`: the name must stay undefined.
     std::optional<std::string> text;
     Location where;
+    /// `(x, y)` for a function-like macro.
+    std::string parameters;
   };
 
   std::vector<Piece> pieces;

@@ -150,6 +150,7 @@ void CaseFiles::add(const std::vector<StepSpec>& steps) {
   const Overloaded add_action{
       [&](const FillSpec& fill) { add(fill.data, NamedFile::Role::data); },
       [&](const SaveSpec& save) { mentions_.push_back({NamedFile::Role::saved, &save.path}); },
+      [&](const AppendSpec& append) { mentions_.push_back({NamedFile::Role::saved, &append.path}); },
       [&](const VerifySpec& verify) { add(verify.checks); },
       [&](const GroupSpec& group) { add(group.steps); },
       [&](const LoopSpec& loop) { add(loop.steps); },

@@ -11,6 +11,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "suite/case_groups.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -94,11 +95,22 @@ void keep_shard(const CaseSpace& space, const ShardChoice& choice, CaseList& lis
   for (const std::string& each : overrides) digest.add_field(each);
 
   std::vector<CaseRef> kept;
-  for (size_t k = 0; k < list.cases.size(); ++k) {
-    digest.add_field(space.own_id(list.cases[k]));
-    if (k % choice.count == choice.index - 1) kept.push_back(list.cases[k]);
+  std::vector<size_t> positions;
+  // A group is dealt once, when its first member comes.
+  std::map<const CaseGroup*, size_t> turns_of_groups;
+  for (size_t k = 0, next_turn = 0; k < list.cases.size(); ++k) {
+    const CaseRef ref = list.cases[k];
+    digest.add_field(space.own_id(ref));
+    const bool is_grouped = ref.group != nullptr && ref.group->is_chosen;
+    const size_t turn =
+        is_grouped ? turns_of_groups.try_emplace(ref.group, next_turn).first->second : next_turn;
+    next_turn = std::max(next_turn, turn + 1);
+    if (turn % choice.count != choice.index - 1) continue;
+    kept.push_back(ref);
+    positions.push_back(k);
   }
   list.shard = {choice.index, choice.count, list.cases.size(), digest.hex()};
+  if (!turns_of_groups.empty()) list.shard->positions = std::move(positions);
   if (!list.cases.empty()) list.why_empty = "there are more shards than cases, and this one has none";
   list.cases = std::move(kept);
 }
@@ -113,15 +125,21 @@ CaseList list_cases(CaseSpace& space) {
     const Series& series = space.series()[k];
     if (series.is_passed_over()) continue;
     bool has_all = true;
-    const std::vector<CaseRef> all = space.select(k, [&](const Sweep& sweep) {
-      has_all = options.sample == 0 && (options.ids.empty() || !sweep.is_large());
+    const auto names_group = [](const std::string& id) { return id.find("=*") != std::string::npos; };
+    const bool needs_groups =
+        series.sweep && series.document->pipeline->across && std::ranges::any_of(options.ids, names_group);
+    std::vector<CaseRef> all = space.select(k, [&](const Sweep& sweep) {
+      has_all = options.sample == 0 && (options.ids.empty() || needs_groups || !sweep.is_large());
       return has_all ? sweep.list() : pick_points(space, k, has_all);
     });
+    all = with_groups(space, std::move(all), has_all);
     list.cases.insert(list.cases.end(), all.begin(), all.end());
     left_out[series.document] += all.size() + (has_all && series.sweep && series.sweep->is_whole() ? 0 : 1);
   }
+  const std::vector<CaseRef> listed = list.cases;
   if (!options.ids.empty() && !list.cases.empty()) keep_named(space, list);
   if (!options.filters.empty() && !list.cases.empty()) keep_filtered(space, list);
+  list.cases = with_members(listed, list.cases);
   if (options.shard) keep_shard(space, *options.shard, list);
   for (const CaseRef ref : list.cases) {
     if (const Document* document = space.series(ref).document; --left_out[document] == 0)

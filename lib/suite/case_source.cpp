@@ -34,7 +34,7 @@ class CaseTasks final : public TaskSource {
     }
     Task task{next_id_++, setup,
               pack(CaseRequest{series.document->index, ref.point, options.fail_fast && !job->is_extra,
-                               job->settings})};
+                               job->settings, ref.group != nullptr && ref.group->checks_members()})};
     has_extras_ = has_extras_ || job->is_extra;
     jobs_.emplace(task.id, std::move(*job));
     return task;

@@ -82,8 +82,11 @@ std::vector<CaseRef> CaseSpace::select(size_t series,
   return refs;
 }
 
+CaseGroup& CaseSpace::keep(CaseGroup group) { return groups_.emplace_back(std::move(group)); }
+
 std::string CaseSpace::own_id(CaseRef ref) const {
   const Series& of = series(ref);
+  if (ref.is_group) return renamed(*of.document, ref.group->id);
   return of.sweep ? renamed(*of.document, of.sweep->id(ref.point)) : of.document->name;
 }
 
@@ -105,6 +108,15 @@ CaseResult CaseSpace::blank(CaseRef ref) const {
   const Series& of = series(ref);
   CaseResult result;
   if (of.sweep) result = blank_result((*of.sweep)[ref.point]);
+  if (ref.is_group) {
+    result.id = ref.group->id;
+    const CaseResult first = blank_result((*of.sweep)[ref.group->members.front()]);
+    for (size_t k = 0; k < result.params.size(); ++k) {
+      const bool varies = result.params[k].first == of.document->pipeline->across->axis.text ||
+                          k >= first.params.size() || result.params[k] != first.params[k];
+      if (varies) result.params[k].second = "*";
+    }
+  }
   result.id = of.document->qualifier + (of.sweep ? renamed(*of.document, result.id) : of.document->name);
   result.file = file(ref).path;
   if (of.document->pipeline) result.line = of.document->pipeline->where.line();
@@ -174,6 +186,8 @@ std::string CaseSpace::rerun_command(CaseRef ref) const {
 }
 
 const std::vector<NamedFile>& CaseSpace::files_of(CaseRef ref) {
+  static const std::vector<NamedFile> none;
+  if (ref.is_group) return none;
   const std::optional<Sweep>& sweep = series(ref).sweep;
   std::optional<CaseFiles>& files = extras_[ref.series].files;
   const bool is_same_series = std::exchange(series_of_files_, ref.series) == ref.series;

@@ -38,10 +38,25 @@ struct Series {
   bool is_passed_over() const { return sweep && sweep->grids().empty(); }
 };
 
+/// The cases that differ only in the axis of `across`.
+struct CaseGroup {
+  /// As a Sweep gives it.
+  std::string id;
+  std::vector<SweepPoint> members;
+  bool is_sampled = false;
+  /// Its own case is in the run.
+  bool is_chosen = false;
+
+  bool checks_members() const { return is_chosen && !is_sampled && members.size() > 1; }
+};
+
 /// Names one case of a CaseSpace.
 struct CaseRef {
   size_t series = 0;
   SweepPoint point;
+  CaseGroup* group = nullptr;
+  /// It is the group's own case, and `point` is that of the last member.
+  bool is_group = false;
 };
 
 /// Every case that a run could choose: each document's sweep, on each target. No case exists until it is
@@ -61,6 +76,9 @@ class CaseSpace {
   /// The cases of a series at the points that `choose` returns. If that throws or returns none, the series
   /// loses its sweep, and one case stands for it.
   std::vector<CaseRef> select(size_t series, FunctionRef<std::vector<SweepPoint>(const Sweep&)> choose);
+
+  /// The group lasts as long as this does.
+  CaseGroup& keep(CaseGroup group);
 
   std::string id(CaseRef ref) const { return series(ref).document->qualifier + own_id(ref); }
   /// Its id in a run of its file alone.
@@ -94,6 +112,7 @@ class CaseSpace {
   /// These two go together.
   std::vector<Series> series_;
   std::deque<Extra> extras_;
+  std::deque<CaseGroup> groups_;
   std::optional<size_t> series_of_files_;
   std::vector<NamedFile> files_;
 };

@@ -58,7 +58,9 @@ void serve_cases(ParentConnection& parent, CaseFunction function) {
       Runtime& runtime = devices.runtime(setup.device, !setup.no_cache);
       progress.reset();
       parent.begin();
-      return function(sweep[request.point], runtime, setup.run, progress, request.settings);
+      RunOptions options = setup.run;
+      options.is_compared = request.is_compared;
+      return function(sweep[request.point], runtime, options, progress, request.settings);
     } catch (const Error& error) {
       add_error(failure, error.fault(), Message::from(error.diagnostic()));
     } catch (const std::exception& error) {

@@ -44,6 +44,8 @@ struct CaseRequest {
   /// If the case goes wrong, the worker must not go on to those that it has been sent ahead.
   bool stops_if_wrong = false;
   std::string settings;
+  /// As in RunOptions.
+  bool is_compared = false;
 };
 
 void fields(auto& visit, CaseRequest& request) {
@@ -51,6 +53,7 @@ void fields(auto& visit, CaseRequest& request) {
   visit("point", request.point);
   visit("stops_if_wrong", request.stops_if_wrong);
   visit("settings", request.settings);
+  visit("is_compared", request.is_compared);
 }
 
 /// What a worker does with each case: `run_case`, or something built on it.

@@ -35,6 +35,10 @@ void DetailBudget::trim(CaseResult& result) {
     keep_first(message.rendered, std::min(message.rendered.find('\n'), message.rendered.size()) + 1);
   }
   if (result.timeline) trim(*result.timeline);
+  for (AppendedTable& table : result.tables) {
+    if (table.values.size() > table_values_left_) keep_first(table.values, 0);
+    table_values_left_ -= table.values.size();
+  }
 }
 
 void DetailBudget::trim(CheckResult& check) {

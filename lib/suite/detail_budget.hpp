@@ -24,6 +24,7 @@ class DetailBudget {
   size_t output_left_ = 32 << 20;
   size_t text_left_ = 16 << 20;
   size_t previews_left_ = 100;
+  size_t table_values_left_ = 500'000;
   size_t commands_left_ = 200'000;
 };
 

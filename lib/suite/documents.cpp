@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <span>
 #include <string>
@@ -136,6 +137,7 @@ PipelineFile describe_file(std::string path, std::string text, const LoadedFile&
   };
   for (const auto& pipeline : loaded.pipelines) {
     add_sources_of(pipeline->params);
+    add_sources_of(std::views::values(pipeline->functions));
     add_sources_of(pipeline->substitutions.constants);
     add_sources_of(pipeline->substitutions.defines);
     add_sources_of(pipeline->substitutions.types);

@@ -10,14 +10,15 @@ EmptyLaunchAudit::EmptyLaunchAudit(const CaseSpace& space, const CaseList& list)
     : space_(space), list_(list) {
   for (size_t position = 0; position < list.cases.size(); ++position) {
     const Document* document = space.series(list.cases[position]).document;
-    if (list.whole_documents.contains(document)) documents_[document].last_position = position;
+    if (list.whole_documents.contains(document) && !list.cases[position].is_group)
+      documents_[document].last_position = position;
   }
 }
 
 void EmptyLaunchAudit::see(size_t position, CaseResult& result) {
   const Document* document = space_.series(list_.cases[position]).document;
   const auto found = documents_.find(document);
-  if (found == documents_.end()) return;
+  if (found == documents_.end() || list_.cases[position].is_group) return;
   // A case that did not run to its end might have launched the step.
   if (result.status == Status::error || result.status == Status::skipped ||
       result.status == Status::not_run) {

@@ -18,7 +18,7 @@ class EmptyLaunchAudit {
  private:
   struct DocumentTally {
     size_t last_position = 0;
-    /// By Step::id.
+    /// By Step::serial.
     std::map<size_t, LaunchTally> steps;
   };
 

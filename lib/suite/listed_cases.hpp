@@ -10,7 +10,7 @@ namespace clpipe::core {
 /// Starts the cases of a RunLog in their order, each once its files allow.
 class ListedCases final : public CaseSource {
  public:
-  /// It settles at once the cases that cannot run.
+  /// It releases at once the cases that cannot run, and those of groups, which the log's audit settles.
   explicit ListedCases(RunLog& log);
 
   std::optional<CaseJob> next() override;

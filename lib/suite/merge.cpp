@@ -32,9 +32,11 @@ void require_same_run(const NamedRun& first, const NamedRun& other) {
                {"the shards of a run have the same number of shards, pipeline files, options and cases"});
   }
   const bool is_numbered = theirs.index >= 1 && theirs.index <= theirs.count;
-  if (!is_numbered ||
+  if (!is_numbered || theirs.positions.has_value() != ours.positions.has_value() ||
       other.second.cases.size() !=
-          theirs.cases / theirs.count + (theirs.index <= theirs.cases % theirs.count ? 1 : 0)) {
+          (theirs.positions
+               ? theirs.positions->size()
+               : theirs.cases / theirs.count + (theirs.index <= theirs.cases % theirs.count ? 1 : 0))) {
     fail_input({}, fmt::format("'{}' does not hold the cases of shard {}/{}", other.first, theirs.index,
                                theirs.count));
   }
@@ -82,10 +84,19 @@ std::vector<CaseResult> interleaved(std::vector<NamedRun>& parts, const NamedRun
   std::ranges::stable_sort(parts, {}, [](const NamedRun& part) { return shard_of(part).index; });
   require_each_shard_once(parts);
   require_same_inputs(parts);
-  std::vector<CaseResult> cases(shard_of(parts.front()).cases);
-  for (size_t k = 0; k < cases.size(); ++k) {
-    cases[k] = std::move(parts[k % parts.size()].second.cases[k / parts.size()]);
+  std::map<size_t, CaseResult*> by_position;
+  size_t given = 0;
+  for (auto& [name, run] : parts) {
+    for (size_t k = 0; k < run.cases.size(); ++k, ++given)
+      by_position[run.shard->positions ? (*run.shard->positions)[k]
+                                       : k * parts.size() + run.shard->index - 1] = &run.cases[k];
   }
+  const size_t count = shard_of(parts.front()).cases;
+  if (given != count || by_position.size() != count || by_position.lower_bound(count) != by_position.end())
+    fail_input({}, fmt::format("the shards do not hold each of the run's {} once", counted(count, "case")));
+  std::vector<CaseResult> cases;
+  cases.reserve(count);
+  for (const auto& [position, result] : by_position) cases.push_back(std::move(*result));
   refuse_conflicting_writes(cases);
   return cases;
 }

@@ -27,7 +27,7 @@ class Mutation final : public CaseSource {
  private:
   struct Tally {
     size_t jobs_left = 0;
-    /// The steps that no check noticed, by Step::id.
+    /// The steps that no check noticed, by Step::serial.
     std::set<size_t> unnoticed;
     /// Why the case does not pass again even with all its steps.
     std::optional<std::string> unrepeatable;

@@ -41,8 +41,13 @@ void RunLog::release(size_t position) {
   progress_.wrong += went_wrong(result(position).status) ? 1 : 0;
   if (position != shown_) return;
   for (; shown_ < size() && is_released(shown_); ++shown_) {
-    if (audit_) audit_(shown_);
     CaseResult& shown = result(shown_);
+    const bool was_wrong = went_wrong(shown.status);
+    if (audit_) audit_(shown_);
+    if (!was_wrong && went_wrong(shown.status)) {
+      ++progress_.wrong;
+      has_failed_audit_ = true;
+    }
     shown.launch_tallies = {};
     if (went_wrong(shown.status) && !space_.series(refs_[shown_]).fault)
       shown.rerun = space_.rerun_command(refs_[shown_]);

@@ -46,6 +46,8 @@ class RunLog {
   /// `audit` sees each case, in order, just before the observer does. It may change the result.
   void set_audit(std::function<void(size_t position)> audit) { audit_ = std::move(audit); }
 
+  /// The audit has made some case go wrong.
+  bool has_failed_audit() const { return has_failed_audit_; }
   /// A case that was released has got another status.
   void revise(size_t position);
 
@@ -75,6 +77,7 @@ class RunLog {
   /// The position of the next case that the observer will hear of.
   size_t shown_ = 0;
   std::function<void(size_t)> audit_;
+  bool has_failed_audit_ = false;
   std::optional<std::string> reason_to_stop_;
   DetailBudget budget_;
   GoldenFiles golden_files_;

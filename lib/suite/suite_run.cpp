@@ -14,6 +14,7 @@
 #include "base/log.hpp"
 #include "device/choose.hpp"
 #include "result/verdict.hpp"
+#include "suite/case_groups.hpp"
 #include "suite/device_worker.hpp"
 #include "suite/empty_launches.hpp"
 #include "suite/listed_cases.hpp"
@@ -126,7 +127,11 @@ clpipe::Run SuiteRun::run() {
   if (list.shard && reports_.has("json")) list.shard->inputs = digest_inputs(space, list.cases);
 
   EmptyLaunchAudit audit(space, list);
-  log.set_audit([&](size_t position) { audit.see(position, log.result(position)); });
+  GroupJudge groups(space, limit_);
+  log.set_audit([&](size_t position) {
+    audit.see(position, log.result(position));
+    groups.see(log.ref(position), log.result(position));
+  });
   log.expect(list.cases.size());
   for (const CaseRef ref : list.cases) log.add(ref);
   ListedCases cases(log);

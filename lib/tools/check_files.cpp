@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -13,7 +14,9 @@
 #include "base/text.hpp"
 #include "bind/check_case.hpp"
 #include "expand/sweep_sampler.hpp"
+#include "suite/case_groups.hpp"
 #include "suite/documents.hpp"
+#include "verify/across.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -95,6 +98,27 @@ void check_sample(const Sweep& sweep, SweepFindings& findings) {
   }
 }
 
+/// Compiles the `across` checks for the first group that has several members.
+void check_first_group(const Sweep& sweep, const AcrossSpec& across, std::span<const SweepPoint> points,
+                       Diagnostics& diagnostics) {
+  std::vector<std::optional<size_t>> of_point;
+  const std::vector<CaseGroup> groups = find_groups(sweep, across, points, of_point);
+  const auto group =
+      std::ranges::find_if(groups, [](const CaseGroup& each) { return each.members.size() > 1; });
+  if (group == groups.end()) return;
+  std::vector<GroupMember> members;
+  for (const SweepPoint point : group->members) members.push_back({sweep[point]});
+  // A mistake in a declaration has been reported with its case.
+  Diagnostics found;
+  preflight_across(members, found);
+  for (const Diagnostic& each : found.sorted()) {
+    if (std::ranges::none_of(diagnostics.sorted(), [&](const Diagnostic& known) {
+          return known.where.file == each.where.file && known.where.offset == each.where.offset;
+        }))
+      diagnostics.add(each);
+  }
+}
+
 /// Returns the number of cases checked.
 size_t check_document(const Document& document, const CheckOptions& options, Diagnostics& diagnostics,
                       Console& console) {
@@ -125,6 +149,8 @@ size_t check_document(const Document& document, const CheckOptions& options, Dia
     findings.check({document.pipeline, document.name, {}}, 0);
   }
   findings.add_to(diagnostics);
+  if (const std::optional<AcrossSpec>& across = document.pipeline->across; across && sweep && points)
+    check_first_group(*sweep, *across, *points, diagnostics);
   return findings.checked();
 }
 

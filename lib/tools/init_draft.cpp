@@ -201,9 +201,12 @@ class Draft {
     const bool is_alone = program_.signatures().size() == 1;
     const std::string name =
         fresh_name(is_alone ? parameter.name : kernel.signature.name + "_" + parameter.name);
-    memory_ +=
-        fmt::format("  {}: {{type: {}, shape: {}, init: {}{}}}\n", name, type.name(),
-                    kernel.formulas(memory.shape), data, parameter.image_rank != 0 ? ", image: raw" : "");
+    memory_ += fmt::format(
+        "  {}: {{type: {}, shape: {}, init: {}{}}}\n", name, type.name(), kernel.formulas(memory.shape), data,
+        parameter.image_kind == Parameter::ImageKind::layers ? ", image: raw, layers: true"
+        : parameter.form == Parameter::Form::image && parameter.image_kind == Parameter::ImageKind::plain
+            ? ", image: raw"
+            : "");
     if (parameter.access != Access::read && parameter.form != Parameter::Form::value)
       outputs_.emplace_back(name, type);
     return name;

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "base/text.hpp"
-#include "device/buffer_image.hpp"
 #include "source/c_text.hpp"
 
 namespace clpipe::core {
@@ -88,8 +87,7 @@ bool points_to_buffer(const Parameter& parameter) {
 
 const Parameter* unfit_parameter(const Signature& signature) {
   const auto found = std::ranges::find_if(signature.parameters, [](const Parameter& parameter) {
-    if (parameter.form == Parameter::Form::image)
-      return parameter.image_rank == 0 && !is_buffer_image(parameter);
+    if (parameter.form == Parameter::Form::image) return parameter.image_rank == 0;
     return parameter.form == Parameter::Form::value && parameter.size == 0;
   });
   return found != signature.parameters.end() ? &*found : nullptr;
@@ -184,7 +182,7 @@ KernelGuess::Memory KernelGuess::memory(const Parameter& parameter, size_t side)
     // Every device that has images takes this many pixels in a buffer.
     constexpr size_t buffer_pixels = 65536;
     memory.shape.assign(parameter.image_rank, {1, 1});
-    if (is_buffer_image(parameter)) memory.shape = {{buffer_pixels}};
+    if (parameter.image_kind == Parameter::ImageKind::of_buffer) memory.shape = {{buffer_pixels}};
     return memory;
   }
   const std::vector<SideMultiple> items = global(side);

@@ -63,9 +63,11 @@ class KernelProbe {
  private:
   Storage& image_copy(const Parameter& parameter, const ProbeArgument& argument, const ProbeBytes& bytes) {
     if (!device_.info().images) fail_run({}, "the device has no images");
-    const auto values = parameter.image_rank != 0 ? std::optional(ImageValues::raw) : std::nullopt;
-    Storage& storage =
-        storages_.emplace_back(device_, queues_, StorageSpec{"", argument.type, argument.shape, values});
+    StorageSpec spec{.type = argument.type,
+                     .shape = argument.shape,
+                     .layers = parameter.image_kind == Parameter::ImageKind::layers};
+    if (parameter.image_kind != Parameter::ImageKind::of_buffer) spec.image = ImageValues::raw;
+    Storage& storage = storages_.emplace_back(device_, queues_, std::move(spec));
     std::ranges::copy(bytes, storage.overwrite(storage.all()));
     return storage;
   }

@@ -103,7 +103,7 @@ class PayloadMaker {
     // Small integers do no harm in a field of any type.
     argument.type = type.value_or(parameter.size % sizeof(uint32_t) == 0 ? Scalar::u32 : Scalar::u8);
     for (const SideMultiple& extent : memory.shape) argument.shape.push_back(extent.at(side_));
-    if (is_smallest && parameter.image_rank != 0) {
+    if (is_smallest && parameter.image_rank != 0 && parameter.image_kind != Parameter::ImageKind::of_buffer) {
       for (size_t axis = 0; axis < argument.shape.rank; ++axis) argument.shape.extents[axis] *= 8;
     } else if (is_smallest && parameter.form == Parameter::Form::global_pointer && !memory.is_exact) {
       argument.shape = {std::max(argument.shape.count(), most_room / argument.element_size)};

@@ -52,6 +52,16 @@ TEST_CASE("a session runs its own cases in any order") {
   CHECK_THROWS_AS(clpipe::Session(std::move(clpipe::Suite().add("p.yaml")), transcript), clpipe::Error);
 }
 
+TEST_CASE("a session runs a group's members for its case") {
+  const clpipe::core::Scratch scratch;
+  Transcript transcript;
+  clpipe::Session session({}, transcript);
+  const auto path = scratch.write("p.yaml",
+                                  "params: {n: 1}\nsteps: [record: {twice: 2 * n}]\nsweep: {n: [1, 2]}\n"
+                                  "across: {axis: n, verify: [assert: sum(twice) == 5]}");
+  CHECK(verdicts_of(session.run(session.list(path).cases().at(2))) == std::vector{Verdict::failed});
+}
+
 TEST_CASE("a suite runs a sweep, and tells its observer in order") {
   const clpipe::core::Scratch scratch;
   Transcript transcript;

@@ -57,7 +57,7 @@ def test_a_draft_knows_extents_offsets_and_strides(clpipe):
     )
     assert [interior[name] for name in ("across", "lda", "radius")] == ["side", "side", 1]
     check = "verify: [{buffer: 'add_rows_dst[:edge, :, :]', equals: '1 + add_rows_src[i]', tolerance: {rel: 1e-6}}]"
-    clpipe.run_text(text + check)
+    clpipe.run_text(text + check, "--sanitize")
 
 
 def test_probe_runs_the_same_guess(clpipe):

@@ -285,3 +285,11 @@ def test_a_search_plots_its_progress_and_each_axis(show):
     assert page.texts("circle.winner") == ["tune[x=2,y=2]: 3"] * 3
     assert page.texts("circle.lost") == ["tune[x=2,y=1]: failed"] * 3
     assert len(page.texts("path.best")) == 1
+
+
+def test_appended_tables_are_plotted(show):
+    table = {"path": "<b>.csv", "columns": ["t", "residual", "mass"], "rows": 3}
+    table["values"] = [0, 1, 5, 1, 1e-3, "nan", 2, 1e-6, 5]
+    page = show([case({}, "failed", tables=[table, {"path": "empty.csv", "columns": ["a"]}])], status=1)
+    assert page.texts(".failure h4") == ["<b>.csv", "empty.csv"]
+    assert page.texts(".failure figcaption") == ["residual by t, logarithmic", "mass by t"]

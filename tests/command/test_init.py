@@ -30,7 +30,7 @@ EVERY_FORM = """
       write_imageui(dst, at, read_imageui(src, how, at));
       flat[at.y * get_global_size(0) + at.x] = 1;
     }
-    kernel void layered(read_only image2d_array_t stack) {}
+    kernel void layered(read_only image2d_array_t stack, read_only image1d_buffer_t line) {}
 """
 
 
@@ -48,10 +48,10 @@ def test_every_form_of_parameter_runs_and_becomes_a_regression_test(clpipe):
     assert 'Body: {struct: {pos: float3, id: int, links: "int[2]"}}' in text
     assert "mix_up_in: {type: float, shape: n," in text
     assert "paint_flat: {type: double, shape: [16 * side, side]," in text
-    assert "# layered is left out" in text
+    assert "image: raw, layers: true" in text
 
     clpipe.run("tests/p.yaml", "--update")
-    assert clpipe.run("tests/p.yaml", "--strict").case["counts"]["launches"] == 2
+    assert clpipe.run("tests/p.yaml", "--strict").case["counts"]["launches"] == 3
     clpipe.write("in c/scale.h", "#define SCALE 3\n")
     checks = clpipe.run("tests/p.yaml", status=1).case["checks"]
     assert [check["name"] for check in checks if check["status"] == "failed"] == ["mix_up_bodies"]

@@ -78,7 +78,7 @@ WRONG = [
     ("{loop: [1, -1], as: t, steps: [{run: take, args: {small: t}}]}", "parameter 'small': -1 does not fit uchar"),
     ("{run: take, args: {small: out}}", "takes a value of type uchar, but 'out' is memory"),
     ("{run: take, args: {lanes: [1, 2]}}", "parameter 'lanes' has type int3, but this list has 2 values"),
-    ("{run: take, args: {config: 1}}", "give it one element of struct memory"),
+    ("{run: take, args: {config: 1}}", "or one element of struct memory"),
     ("{run: take, args: {spare: 4}}", "is __local memory, and takes {local: count}"),
 ]
 
@@ -195,4 +195,4 @@ def test_a_buffer_is_the_pixels_of_a_buffer_image(clpipe):
     clpipe.run_text(pipeline, "--strict")
     assert "takes a plain buffer" in clpipe.run_text(pipeline.replace("256}", "256, image: raw}"), status=2).err
     three_wide = pipeline.replace("float4, shape: 256", "float3, shape: 256")
-    assert "images of float3" in clpipe.run_text(three_wide, status=3).err
+    assert "1, 2 or 4 channels" in clpipe.run_text(three_wide, status=2).err

@@ -36,7 +36,7 @@ def test_each_verdict(clpipe):
         ("deaf", "input insensitive"),
         ("wild", "crash"),
         ("restless", "nondeterministic"),
-        ("picture", "bad arguments"),
+        ("picture", "no output"),
         ("overrun", "crash"),
         ("gather", "ok"),
         (None, "build error"),

@@ -18,7 +18,7 @@ MISTAKES = [
     ("{copy: a, to: f}", "'a' holds int, but 'f' holds float"),
     ('{copy: "a[0, :]", to: "b[:, 0]"}', "the source has shape [3], but the target has shape [2]"),
     ('{copy: "a[0:3]", to: "a[2:5]"}', "the source and the target of this copy overlap"),
-    ("{copy: a, to: initial(b)}", "initial(...) and sorted(...) can be read, but not written"),
+    ("{copy: a, to: initial(b)}", "sorted(...) can be read, but not written"),
     ("{fill: a, with: [1, 2]}", "this list has 2 values, but 'a' takes 6 here"),
     ("{fill: a, with: [[1, 2], [3, 4], [5, 6]]}", "this list has shape [3, 2], but 'a' has shape [2, 3] of int here"),
     ("{fill: a, with: i * 0.5}", "a[0, 1]: 0.5 does not fit int"),

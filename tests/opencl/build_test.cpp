@@ -74,7 +74,7 @@ TEST_CASE("signatures have the source's names and order, and types with typedefs
                                              "images",
                                              "read_only image2d_t a: - 2",
                                              "image1d_t b: - 1",
-                                             "read_only image2d_array_t c: - 0",
+                                             "read_only image2d_array_t c: - 3",
                                              "sampler_t s: - 0",
                                              "picker t: - 0",
                                              "bare"};

@@ -101,7 +101,7 @@ TEST_CASE("the disk cache notices everything that can change a program") {
 
 TEST_CASE("some programs are never cached") {
   CacheFixture given;
-  SECTION("its includes cannot be listed") { given.spec = spec_of_text("#include NAME"); }
+  SECTION("its includes cannot be listed") { given.spec = spec_of_text("#include_next <a.h>"); }
   SECTION("it tells the time") { given.spec = spec_of_text("__TIME__"); }
   SECTION("the driver is told to add a header") {
     given.device.compiler_settings.identity += "FLAGS=-include v.h";

@@ -37,7 +37,7 @@ function caseDetails(item) {
   const values = item.params.concat(item.records).map(([name, value]) => `${name} = ${value}`).join(", ");
   return html("div", {},
               item.messages && html("pre", {tabindex: 0}, item.messages),
-              checks, moreChecks,
+              checks, moreChecks, item.tables?.map(appendedTable),
               item.output && html("div.check", {}, html("h4", {}, "output"), html("pre", {tabindex: 0}, item.output)),
               item.bench?.kernels.length > 0 && html("div.scroll", {}, kernelTable(item.bench.kernels)),
               html("p.faint", {}, [item.place, values, item.device && item.facts].filter(Boolean).join(" · ")),
