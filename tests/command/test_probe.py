@@ -48,7 +48,7 @@ def test_each_verdict(clpipe):
 
     *lines, summary = outcome.out.splitlines()
     assert all(row["verdict"] in line for row, line in zip(rows, lines, strict=True))
-    assert summary.startswith("2 ok, 1 no output,")
+    assert summary.startswith("2 ok, 2 no output,")
     table = list(csv.DictReader((clpipe.path / "r.csv").open()))
     assert [row["verdict"] for row in table] == [row["verdict"] for row in rows]
     assert table[0]["file"] == "'=broken.cl"

@@ -42,7 +42,7 @@ function progressPlot(search, tries, scale) {
   const numbers = new Set([0, 1, 2, 3, 4].map((k) => Math.max(Math.round((k * search.tries) / 4), 1)));
   const caption = [key("var(--good)", "best so far"), key("var(--accent)", `${search.aim} of each try`),
                    tries.some((each) => each.aim === undefined) && key("var(--bad)", "not passed")];
-  return aimPlot(caption, tries, scale, [1100, 220], across, [...numbers].map((number) => [across({number}), String(number)]), curve);
+  return aimPlot(caption, tries, scale, [Math.min(innerWidth - 32, 1100), 220], across, [...numbers].map((number) => [across({number}), String(number)]), curve);
 }
 
 /** Values are evenly spaced, and numbers are in order. */
