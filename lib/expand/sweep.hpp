@@ -56,7 +56,7 @@ class Sweep {
   std::optional<SweepPoint> admit(SweepPoint point) const;
   /// A cheap part of `admit`: if it is true, `where` drops the point with these places on a grid's axes.
   bool rules_out(uint32_t grid, const std::vector<uint64_t>& places) const;
-  std::optional<SweepPoint> find(std::string_view id) const;
+  std::optional<SweepPoint> find(std::string_view wanted) const;
 
   Case operator[](SweepPoint point) const;
   std::string id(SweepPoint point) const;
