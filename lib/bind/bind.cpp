@@ -112,7 +112,11 @@ class Binder {
       }
     });
     step.label = "check " + name;
-    if (index == bound_.checks.size()) bound_.checks.push_back({std::move(name), spec.where});
+    if (index == bound_.checks.size()) {
+      const auto* condition = std::get_if<Expression>(&spec.test);
+      bound_.checks.push_back(
+          {std::move(name), spec.where, condition != nullptr ? spelling_of(*condition) : ""});
+    }
 
     CheckStep::Test test = bind_test(spec, scope_, declarations_, reach_);
     if (const auto* equals = std::get_if<CheckStep::Equals>(&test))
