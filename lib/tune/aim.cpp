@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "expand/declarations.hpp"
+#include "pipeline/functions.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -60,11 +61,11 @@ class AimScope final : public Scope {
   Declarations& declarations_;
 };
 
-Formula compile_aim(const Expression& expression, AimValues values, double seconds,
+Formula compile_aim(const Expression& expression, AimValues values, std::optional<double> seconds,
                     Declarations& declarations) {
-  values["time"] = Number::of_real(seconds);
+  if (seconds) values["time"] = Number::of_real(*seconds);
   AimScope scope(values, declarations);
-  const Formula formula(expression, scope);
+  const Formula formula(Inliner(declarations.chosen().pipeline->functions)(expression), scope);
   if (!formula.uses().buffers.empty())
     fail_input(expression.where, "an aim cannot read memory",
                {"record the value in a step, and use its name here"});
@@ -91,7 +92,7 @@ void Aim::check(const Case& chosen, const DeviceInfo& device) const try {
                "in an aim, 'time' is the time of the steps, but the pipeline has a 'time' of its own",
                {"give the pipeline's another name"});
   }
-  compile_aim(expression_, values, 1, declarations);
+  compile_aim(expression_, values, uses_time_ ? std::optional(1.0) : std::nullopt, declarations);
 } catch (const Unresolved&) {
   // A declaration has a mistake, which the case reports when it runs.
   return;
@@ -105,7 +106,9 @@ double Aim::value(const Case& chosen, const DeviceInfo& device, const CaseResult
   for (const auto& [name, recorded] : result.records) values[name] = recorded;
   Declarations declarations(chosen, &device, warnings);
   const double found =
-      compile_aim(expression_, values, seconds, declarations).evaluate(declarations).as_real();
+      compile_aim(expression_, values, uses_time_ ? std::optional(seconds) : std::nullopt, declarations)
+          .evaluate(declarations)
+          .as_real();
   if (std::isnan(found)) fail_input(expression_.where, "the aim is NaN for this case");
   return found;
 }

@@ -114,6 +114,13 @@ std::string setting_as_c(const Setting& setting) {
   return text.starts_with('-') ? "(" + text + ")" : text;
 }
 
+std::string macro_parameters(const Setting& setting, const Pipeline& pipeline) {
+  for (const DefineDecl& define : pipeline.substitutions.defines) {
+    if (define.name.text == setting.name) return define.parameters;
+  }
+  return "";
+}
+
 /// What goes before a winner's macros: whichever of its pipeline, its device and its `--per` values are
 /// needed to tell it from the others.
 std::string macro_prefix(const Winner& winner, const std::vector<Winner>& all) {
@@ -145,7 +152,9 @@ std::string winners_as_header(const std::vector<Winner>& winners) {
         aim_text(*winner.search, *winner.result->aim), winner.result->unchecked ? ", UNCHECKED" : ""));
     text += fmt::format("\n/* {} */\n", replace_all(replace_all(comment, "*/", "* /"), "/*", "/ *"));
     for (const Setting& setting : winner.chosen.settings) {
-      if (setting.axis) text += fmt::format("#define {}{} {}\n", prefix, setting.name, setting_as_c(setting));
+      if (!setting.axis) continue;
+      text += fmt::format("#define {}{}{} {}\n", prefix, setting.name,
+                          macro_parameters(setting, *winner.chosen.pipeline), setting_as_c(setting));
     }
   }
   return text;

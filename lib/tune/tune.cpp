@@ -78,6 +78,10 @@ std::vector<CaseRef> plan_searches(Tuning& tuning) {
       return {*point};
     });
     protect_case_files(space, first, tuning.reports);
+    if (series.can_run() && series.document->pipeline->across) {
+      tuning.console.remark(fmt::format(
+          "tune leaves out the 'across' checks of '{}', which need the whole sweep", series.document->name));
+    }
     if (series.can_run()) {
       for (Pins& pins : combinations) tuning.scopes.push_back({tuning.scopes.size(), k, std::move(pins)});
     } else if (series.fault || space.options().filters.empty()) {

@@ -208,6 +208,20 @@ def test_the_header_defines_each_winners_values(clpipe):
     assert macros("--per n")[1::4] == ["#define n_10_TILE 2", "#define n_40_TILE 8"]
 
 
+def test_an_aim_may_call_functions_and_a_macro_keeps_its_parameters(clpipe):
+    pipeline = """
+        params: {x: 1}
+        functions: {gap(v): abs(v - 2)}
+        defines: {TWICE(v): v + v}
+        verify: [assert: x > 0]
+        sweep: {x: [1, 2, 3], TWICE: [2 * (v)]}
+        across: {axis: x, verify: [assert: all(x > 0)]}
+        """
+    done = tune(clpipe, pipeline, "--minimize 'gap(x)' --best best.h")
+    assert (clpipe.path / "best.h").read_text().endswith("#define x 2\n#define TWICE(v) 2 * (v)\n")
+    assert "leaves out the 'across' checks" in done.err
+
+
 def test_a_search_with_no_winner_is_not_a_success(clpipe):
     done = tune(clpipe, SIZES + "requires: n < 20\n", "--per n --maximize score", status=3)
     assert "no winner for n=40" in done.out
