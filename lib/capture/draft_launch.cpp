@@ -68,6 +68,10 @@ class LaunchSpeller {
     const Type& type = *kernel_.types[index];
     const std::string& bytes = launch_.arguments[index].bytes;
     const size_t series = launch_.sizes.size() + index;
+    // A struct that never changes is written in place. Otherwise only its index changes, which can fold.
+    if (type.is_struct() && kernel_.series[series].changes == 0) {
+      if (const auto members = inline_data(type, bytes)) return StepText() << *members;
+    }
     if (type.is_struct() || is_tabulated(series))
       return looked_up(kernel_.signature->parameters[index].name, type, bytes, !is_tabulated(series));
     StepText text;

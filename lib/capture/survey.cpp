@@ -265,8 +265,9 @@ class Surveyor {
       } else {
         const auto* mode = std::get_if<SamplerMode>(&argument.meaning);
         const auto* size = std::get_if<RecordedArgument::Size>(&argument.meaning);
-        add_to_series(
-            *series, mode != nullptr ? pack(*mode) : pack(size != nullptr ? size->bytes : sizeof(void*)), nullptr);
+        add_to_series(*series,
+                      mode != nullptr ? pack(*mode) : pack(size != nullptr ? size->bytes : sizeof(void*)),
+                      nullptr);
       }
     }
   }

@@ -140,8 +140,8 @@ def test_images_structs_headers_and_linked_programs(clpipe):
             f'''#include "{folder}/deep/rule.h"
             float4 scale(float4 x, Rule r);
             __kernel void peek(read_only image2d_t picture, sampler_t how, Rule rule, __global float4* out,
-                               __local int* tile, __global int* unused) {{
-              *out = scale(read_imagef(picture, how, rule.at), rule) + OWN;
+                               __local int* tile, __global int* unused, read_only image2d_array_t stack) {{
+              *out = scale(read_imagef(picture, how, rule.at), rule) + OWN + read_imagef(stack, (int4)(1, 0, 1, 0));
             }}'''])]
         peek = cl.link_program(context, parts).peek
         shutil.rmtree(folder)
@@ -150,13 +150,19 @@ def test_images_structs_headers_and_linked_programs(clpipe):
         cl.enqueue_copy(queue, picture, np.full(16, 200, "u1"), origin=(1, 1), region=(2, 2))
         how = cl.Sampler(context, True, cl.addressing_mode.REPEAT, cl.filter_mode.LINEAR)
         rule = np.array([((1.4, 0.3), 4, 0)], [("at", "f4", 2), ("add", "i4"), ("gap", "i4")])
+        form = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
+        stack = cl.Image(context, flags.COPY_HOST_PTR, form, (2, 2, 3), hostbuf=np.zeros(12, "f4"), is_array=True)
         out = empty(16)
-        peek(queue, (1,), None, picture, how, rule[0], out, cl.LocalMemory(32), None)
+        for _ in range(2):
+            peek(queue, (1,), None, picture, how, rule[0], out, cl.LocalMemory(32), None, stack)
+            cl.enqueue_copy(queue, stack, out, offset=0, origin=(0, 0, 1), region=(2, 2, 1))
         read(out)
         """,
     )
     assert got.pipeline["types"] == {"Rule": {"struct": {"at": "float2", "add": "int"}}}
-    assert got.pipeline["memory"]["picture"]["image"] == "normalized"
+    assert got.pipeline["kernels"]["peek"]["args"]["rule"] == {"fields": {"at": [1.4, 0.3], "add": 4}}
+    assert got.pipeline["memory"]["picture"]["image"] == "normalized" and got.pipeline["memory"]["stack"]["layers"]
+    assert '{copy: {reinterpret: out}, to: "stack[4:8]"}' in got.source
     for file in (clpipe.path / "got").rglob("*.*"):
         assert b"private" not in file.read_bytes()
 
@@ -167,22 +173,25 @@ def test_checks_leave_out_what_was_never_written_and_loosen_what_varies(clpipe):
         """
         # The processor's clock stands in for the order of atomics, which need not vary on a few cores.
         (some,) = kernels('''__kernel void some(__global int* head, __global float* even, __global long* wild,
-                __global double* atomic_sum, __global float* steady, __global int* none, __global int* restrict again) {
+                __global double* atomic_sum, __global float* steady, __global int* turns, __global int* none,
+                __global int* restrict again) {
           const int k = get_global_id(0);
           head[k] = k + 1;
           even[2 * k] = k + 0.5f;
-          *wild = __builtin_readcyclecounter();
-          *atomic_sum = 1 + (*wild & 0xffffff) * 1e-15;
+          const long now = *wild = __builtin_readcyclecounter();
+          *atomic_sum = 1 + (now & 0xffffff) * 1e-15;
           *steady = 0.5f;
+          for (int j = 0; k == 0 && j < 64; ++j) turns[j] = (j + now % 61) % 64;
         }''')
-        memory = [empty(size) for size in (256, 256, 8, 8, 4, 256)]
+        memory = [empty(size) for size in (256, 256, 8, 8, 4, 256, 256)]
         some(queue, (32,), (1,), *memory, memory[-1])
         for each in memory:
             read(each)
         """,
         *("--tolerance", "1e-3"),
     )
-    head, _, noisy, steady = got.pipeline["verify"]
+    head, _, noisy, steady, turns = got.pipeline["verify"]
+    assert turns["order"] == "any"
     assert head["buffer"] == "head[0:32]" and "tolerance" not in head
     assert all(f"'{name}' is not checked where nothing wrote it" in got.err for name in ("head", "even", "none"))
     assert not np.load(clpipe.path / "got/data/even_expected-1.npy")[1::2].any()
@@ -192,7 +201,7 @@ def test_checks_leave_out_what_was_never_written_and_loosen_what_varies(clpipe):
     edit_kernel(clpipe, "0.5f", "0.5001f")
     replay(clpipe, "--strict")
     checks = replay(clpipe, "-p", "tolerance=1e-6", status=1).case["checks"]
-    assert [check["status"] for check in checks] == ["passed", "failed", "passed", "failed"]
+    assert [check["status"] for check in checks] == ["passed", "failed", "passed", "failed", "passed"]
 
 
 def test_a_selection_has_its_memory_from_just_before_and_after(clpipe):
@@ -200,11 +209,16 @@ def test_a_selection_has_its_memory_from_just_before_and_after(clpipe):
         clpipe,
         """
         kernel, a, b = mixer(), ints(2), ints(2)
+        try:
+            cl.Program(context, context.devices, [kernel.program.binaries[0] + bytes(8)])
+            sys.exit("a binary that this process did not build was taken")
+        except cl.Error:
+            pass
         for k in range(9):
             mix(kernel, a, b, k)
             print(*read(b))
         """,
-        *("--kernel", "mix_in", "--launches", "4:5"),
+        *("--kernel", "mix_in", "--launches", "4:5", "--refuse-binaries"),
     )
     seen = [[int(word) for word in line.split()] for line in got.out.splitlines()]
     assert got.pipeline["memory"]["dst"]["init"] == seen[2]
