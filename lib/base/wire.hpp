@@ -26,6 +26,10 @@ constexpr bool is_optional = is_instance_of<T, std::optional>;
 template <class T>
 constexpr bool is_pair = is_instance_of<T, std::pair>;
 
+/// The bytes of an empty optional are not all set, so it is never copied as it lies.
+template <class T>
+constexpr bool is_plain_bytes = std::is_trivially_copyable_v<T> && !is_optional<T>;
+
 class Packer {
  public:
   static constexpr bool is_wire = true;
@@ -39,7 +43,7 @@ class Packer {
 
   template <class T>
   void put(const T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
+    if constexpr (is_plain_bytes<T>) {
       bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
     } else if constexpr (is_optional<T>) {
       put(value.has_value());
@@ -87,10 +91,10 @@ class Unpacker {
  private:
   template <class T>
   void get(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
+    if constexpr (is_plain_bytes<T>) {
       std::memcpy(static_cast<void*>(&value), take(sizeof value).data(), sizeof value);
     } else if constexpr (is_optional<T>) {
-      if (next<bool>()) get(value.emplace());
+      if (next<bool>()) get(value.emplace(typename T::value_type{}));
     } else if constexpr (is_pair<T>) {
       get(value.first);
       get(value.second);

@@ -16,10 +16,10 @@ void warn_of_self_comparison(const Location& where, Scope& scope) {
 }
 
 /// `a` for `a[2:4]`, and `initial(a)` for `initial(a)[0]`.
-const Expression& without_subscripts(const Expression& expression,
+const Expression* without_subscripts(const Expression& expression,
                                      std::vector<const Expression*>& subscripts) {
-  if (expression.form != Expression::Form::subscript) return expression;
-  const Expression& base = without_subscripts(expression.operands[0], subscripts);
+  if (expression.form != Expression::Form::subscript) return &expression;
+  const Expression* base = without_subscripts(expression.operands[0], subscripts);
   for (const Expression& each : std::span(expression.operands).subspan(1)) subscripts.push_back(&each);
   return base;
 }
@@ -44,10 +44,10 @@ void warn_if_compared_with_itself(const CheckSpec::Equals& check, const BufferSy
   // A real that differs from itself is a NaN, so for reals this is a test.
   if (expected == nullptr || std::ranges::any_of(buffer.type.slots(), is_real, &Slot::scalar)) return;
   std::vector<const Expression*> subscripts;
-  const Expression& base = without_subscripts(*expected, subscripts);
+  const Expression& base = *without_subscripts(*expected, subscripts);
   std::vector<const Expression*> unused;
   if (is_same_expression(*expected, check.buffer) ||
-      (is_same_expression(base, without_subscripts(check.buffer, unused)) &&
+      (is_same_expression(base, *without_subscripts(check.buffer, unused)) &&
        picks_own_element(subscripts, buffer.shape))) {
     warn_of_self_comparison(expected->where, scope);
   }

@@ -66,7 +66,7 @@ class JsonReader {
       require(std::is_same_v<T, bool> ? json.is_boolean() : json.is_number_unsigned());
       value = json.get<T>();
     } else if constexpr (is_optional<T>) {
-      if (!json.is_null()) get(json, value.emplace());
+      if (!json.is_null()) get(json, value.emplace(typename T::value_type{}));
     } else {
       require(json.is_object());
       JsonReader members(json);

@@ -167,11 +167,21 @@ TEST_CASE("a kernel is called like a function on a real driver") {
         "the global size 4 is not a multiple of the local size 3");
   CHECK(refusal_of([&] {
           lanes(1, out(found), local(4), nullptr, 300);
-        }).starts_with("parameter 'v' is wrong: 300 does not fit uchar"));
+        }).starts_with("parameter 'v': 300 does not fit uchar"));
   CHECK(refusal_of([&] { Kernel::from_text(device, source, "move")(4, out(a), out(a)); }) ==
         "parameter 'src' is read-only, so it takes in(array)");
   CHECK(refusal_of([&] { Kernel::from_text(device, source, "bmup"); }) ==
         "the source has no kernel 'bmup'; did you mean 'bump'?");
+}
+
+TEST_CASE("one array for two restrict parameters is refused if one of them is written") {
+  const Device device;
+  Array<float> a(device, Floats{1, 2});
+  Kernel shift = Kernel::from_text(
+      device,
+      "__kernel void shift(__global const float* restrict from, __global float* to) { to[0] = from[1]; }",
+      "shift");
+  CHECK(refusal_of([&] { shift(1, in(a), inout(a)); }).ends_with("since one is declared restrict"));
 }
 
 TEST_CASE("a kernel file that is edited is built again") {

@@ -85,6 +85,17 @@ TEST_CASE("a suite runs a sweep, and tells its observer in order") {
 }
 
 TEST_CASE("a suite can be cancelled, runs again afterwards, and leaves signals alone") {
+  // A driver that an earlier test has started may have set handlers of its own.
+  const auto handlers = [] {
+    std::vector<void (*)(int)> found;
+    for (const int signal : {SIGPIPE, SIGCHLD, SIGHUP, SIGINT, SIGTERM}) {
+      struct sigaction action{};
+      sigaction(signal, nullptr, &action);
+      found.push_back(action.sa_handler);
+    }
+    return found;
+  };
+  const auto before = handlers();
   clpipe::Suite suite;
   suite.add_text(counting_pipeline).set("stall", "1");
   Transcript transcript;
@@ -95,11 +106,7 @@ TEST_CASE("a suite can be cancelled, runs again afterwards, and leaves signals a
   CHECK(cancelled.exit_status() == clpipe::ExitStatus::broke);
   CHECK(verdicts_of(suite.timeout(2).run()) ==
         std::vector{Verdict::passed, Verdict::error, Verdict::failed, Verdict::passed});
-  for (const int signal : {SIGPIPE, SIGCHLD, SIGHUP}) {
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    CHECK((action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
-  }
+  CHECK((handlers() == before));
 }
 
 TEST_CASE("a suite lists, filters and shards") {

@@ -167,4 +167,5 @@ def test_an_update_says_how_far_each_file_moved(clpipe):
     pipeline = holding(", init: n + i", "verify: [{buffer: a, equals: {file: g.txt}}]\n")
     assert "updated  g.txt  (new)" in clpipe.run_text(pipeline, "--update", "-p", "n=1").out
     assert "(unchanged)" in clpipe.run("p.yaml", "--update", "-p", "n=1").out
-    assert "(2 of 2 elements moved, by at most 0.5: a[0] from 1 to 1.5)" in clpipe.run("p.yaml", "--update", "-p", "n=1.5").out
+    moved = clpipe.run("p.yaml", "--update", "-p", "n=1.5").out
+    assert "(2 of 2 elements moved, by at most 0.5: a[0] from 1 to 1.5)" in moved

@@ -101,7 +101,8 @@ def test_a_program_links_to_the_library_and_to_nothing_else(clpipe, prefix):
 
 
 def test_the_manuals_suite_survives_a_crash_with_the_installed_worker(clpipe, prefix):
-    clpipe.write("main.cpp", re.search(r"```cpp\n(#include.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1])
+    page = (ROOT / "docs/library.md").read_text()
+    clpipe.write("main.cpp", re.search(r"```cpp\n(#include.*?)```", page, re.DOTALL)[1])
     build_program(clpipe, prefix)
     said = call(clpipe.path / "out/user", env=clpipe.env, cwd=clpipe.path, status=3)
     assert "crashed with SIGSEGV at 'run put'" in said

@@ -56,7 +56,8 @@ def test_a_path_that_cannot_be_told_in_advance_hides_no_other(clpipe):
     [("in_10.csv", "data file"), ("row_1.csv", "data file"), ("v.h", "kernel"), ("more.json", "pipeline")],
 )
 def test_a_report_spares_inputs_whose_names_take_work(clpipe, path, role):
-    kept = {"in_10.csv": "5\n", "row_0.csv": "5\n", "row_1.csv": "5\n", "v.h": "// v\n", "more.json": '{"params": {"m": 1}}'}
+    kept = {"in_10.csv": "5\n", "row_0.csv": "5\n", "row_1.csv": "5\n", "v.h": "// v\n"}
+    kept["more.json"] = '{"params": {"m": 1}}'
     for name, text in kept.items():
         clpipe.write(name, text)
     pipeline = """

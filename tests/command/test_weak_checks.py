@@ -111,7 +111,8 @@ def test_a_formula_on_the_device_leaves_unwritten_reals_to_the_host(clpipe):
 
 
 def test_empty_launches_warn_only_in_a_run_of_every_case(clpipe):
-    text = pipeline("assert: m > 0", "{run: k, global: items}", "params: {items: 0, m: 0}\nsweep: {items: [0, 4], m: [1, 2]}")
+    swept = "params: {items: 0, m: 0}\nsweep: {items: [0, 4], m: [1, 2]}"
+    text = pipeline("assert: m > 0", "{run: k, global: items}", swept)
     clpipe.run_text(text, "--strict")
     for narrowing in (["-p", "items=0"], ["--sweep", "items=0"], ["-k", "items=0"], ["--shard", "1/4"]):
         clpipe.run("p.yaml", "--strict", *narrowing)
@@ -129,7 +130,8 @@ def test_a_failure_points_to_a_hex_constant_that_c_makes_unsigned(clpipe):
     text = """
         constants: {BIG: 0x80000000, SMALL: 0x7fffffff}
         memory: {a: {type: uint, init: [2]}}
-        kernels: {k: {global: 1, source: "kernel void k(global uint* a) { *a = *a * BIG >> 1 & SMALL | *a * BIG >> 2; }"}}
+        kernels:
+          k: {global: 1, source: "kernel void k(global uint* a) { *a = *a * BIG >> 1 & SMALL | *a * BIG >> 2; }"}
         steps: [run: k]
         verify: [{buffer: a, equals: 0}]
         """
