@@ -14,6 +14,9 @@ find_path(CLPIPE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Debian's CMake package of libzip fails unless its command-line tools are installed too.
 find_path(CLPIPE_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(CLPIPE_ZIP_LIBRARY zip REQUIRED)
+# The CUDA back end needs only this header. The driver and NVRTC are loaded at run time.
+find_path(CLPIPE_CUDA_INCLUDE_DIR cuda.h HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
 
 # yaml-cpp 0.8 moved its target into a namespace.
 if(TARGET yaml-cpp::yaml-cpp)

@@ -1,6 +1,7 @@
 # A folder may include only the folders listed before it.
-set(layers base data formats expr yaml pipeline device memory reference expand source program bind schedule result verify offload
-           execute report opencl backends process suite tools tune api capture)
+set(layers
+    base data formats expr yaml pipeline device memory reference expand source ptx program bind schedule result verify
+    offload execute report opencl replay cuda backends process suite tools tune api capture)
 
 add_library(clpipe_library STATIC)
 add_library(clpipe::clpipe ALIAS clpipe_library)
@@ -8,6 +9,16 @@ clpipe_own_target(clpipe_library)
 clpipe_precompile(clpipe_library)
 set_target_properties(clpipe_library PROPERTIES OUTPUT_NAME clpipe
                       POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+if(CLPIPE_CUDA_INCLUDE_DIR)
+  # The toolkit has its own copies of the OpenCL headers, so its folder is searched last.
+  target_compile_options(clpipe_library PRIVATE "-idirafter${CLPIPE_CUDA_INCLUDE_DIR}")
+  set_source_files_properties(backends/backends.cpp PROPERTIES COMPILE_DEFINITIONS CLPIPE_HAS_CUDA)
+  cmake_path(GET CLPIPE_CUDA_INCLUDE_DIR PARENT_PATH toolkit)
+  set_source_files_properties(program/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS "CLPIPE_CUDA_TOOLKIT=\"${toolkit}\"")
+else()
+  message(STATUS "clpipe: cuda.h was not found, so the CUDA back end is left out")
+  list(REMOVE_ITEM layers cuda)
+endif()
 foreach(layer IN LISTS layers)
   clpipe_add_folder(clpipe_library ${layer})
 endforeach()

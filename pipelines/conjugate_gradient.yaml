@@ -1,5 +1,5 @@
 description: Solves the tridiagonal system A x = b by conjugate gradients, until the residual is small.
-params: {n: 256, diagonal: 2.125}
+params: {n: 256, diagonal: 2.125, most_passes: 200}
 types: {T: float}
 memory:
   b: {type: T, shape: n, init: "uniform(-1, 1)"}
@@ -14,7 +14,7 @@ kernels:
   inner_product: {file: *source, groups: 1, local: 64, args: {tree: {local: 64}}}
 steps:
   - set: {rr: sum(b * b), goal: 1e-11 * rr}
-  - loop: 200                           # using up the passes fails the case
+  - loop: most_passes                   # using up the passes fails the case
     until: rr < goal
     steps:
       - run: multiply

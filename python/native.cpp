@@ -80,6 +80,13 @@ class PythonObserver final : public Observer {
 
 PythonObserver observer;
 
+Backend backend_named(std::string_view name) {
+  if (name != "opencl" && name != "cuda")
+    throw Error(Error::Kind::input, "error: backend takes opencl or cuda, not '" + std::string(name) + "'",
+                {});
+  return name == "cuda" ? Backend::cuda : Backend::opencl;
+}
+
 void bind_suite(py::module_& module) {
   py::class_<Case>(module, "Case")
       .def("id", [](const Case& self) { return decoded(self.id()); })
@@ -117,6 +124,7 @@ void bind_suite(py::module_& module) {
       .def("set", [](Suite& self, std::string_view name, std::string_view text) { self.set(name, text); })
       .def("sweep", [](Suite& self, std::string_view name, std::string_view text) { self.sweep(name, text); })
       .def("device", [](Suite& self, std::string_view choice) { self.device(choice); })
+      .def("backend", [](Suite& self, std::string_view name) { self.backend(backend_named(name)); })
       .def("filter", [](Suite& self, std::string_view text) { self.filter(text); })
       .def("jobs", [](Suite& self, size_t count) { self.jobs(count); })
       .def("timeout", [](Suite& self, double seconds) { self.timeout(seconds); })
@@ -138,9 +146,9 @@ void bind_pipeline(py::module_& module) {
   });
 
   py::class_<Device>(module, "Device")
-      .def(py::init([](std::string_view choice) {
+      .def(py::init([](std::string_view choice, std::string_view backend) {
         const py::gil_scoped_release unlocked;
-        return Device(choice);
+        return backend.empty() ? Device(choice) : Device(choice, backend_named(backend));
       }))
       .def("name", [](const Device& self) { return decoded(self.name()); });
 

@@ -17,6 +17,7 @@ namespace {
 std::string choices_for(std::string_view label) {
   if (label == "WHEN") return "auto always never";
   if (label == "SPEC") return "gpu cpu all";
+  if (label == "NAME") return "opencl cuda";
   return label == "SHELL" ? "bash zsh" : "";
 }
 

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "command.hpp"
 #include "device/choose.hpp"
+#include "program/nvrtc.hpp"
 #include "report/device_list.hpp"
 
 namespace clpipe::core {
@@ -21,10 +22,14 @@ class DevicesCommand : public Command {
     for (const std::string& problem : driver_problems())
       console.terminal().diagnostic(Diagnostic{Severity::warning, {}, problem}.render());
     const size_t chosen = choose_devices(devices, "").front();
+    std::optional<std::string> cuda_problem = why_no_cuda();
+    if (!cuda_problem) cuda_problem = nvrtc_absence();
     if (json_) {
-      console.terminal().verbatim(devices_json(devices, chosen));
+      console.terminal().verbatim(devices_json(devices, chosen, cuda_problem));
     } else {
       console.terminal().out(devices_text(devices, chosen, is_logging()));
+      if (cuda_problem)
+        console.terminal().out(fmt::format("{}{}\n", why_no_cuda() ? "CUDA is absent: " : "", *cuda_problem));
     }
     return ExitStatus::success;
   }
@@ -34,7 +39,7 @@ class DevicesCommand : public Command {
 };
 
 const bool devices_is_registered =
-    register_command<DevicesCommand>({40, "devices", "List the OpenCL devices",
+    register_command<DevicesCommand>({40, "devices", "List the OpenCL and CUDA devices",
                                       "  clpipe devices\n"
                                       "  clpipe devices -v        with their extensions"});
 

@@ -14,6 +14,7 @@ class InitCommand : public Command {
     options.value("-o,--output", "FILE", init_.output,
                   "Write this new file, with paths that count from its folder");
     declare_device(options, init_.device);
+    declare_backend(options, init_.backend);
   }
 
   ExitStatus run(Console& console) override {

@@ -23,6 +23,12 @@ constexpr const char* manual_files = R"(.SH ENVIRONMENT
 .B CLPIPE_DEVICE
 The default for \fB\-\-device\fR.
 .TP
+.B CLPIPE_BACKEND
+The default for \fB\-\-backend\fR.
+.TP
+.B CUDA_HOME
+The CUDA toolkit whose NVRTC compiles CUDA C++.
+.TP
 .B CLPIPE_CACHE_DIR
 Where compiled programs are kept.
 .TP

@@ -11,6 +11,7 @@ class PlanCommand : public Command {
     declare_overrides(options, plan_.overrides);
     declare_saved_cases(options, plan_.saved);
     declare_device(options, plan_.device);
+    declare_backend(options, plan_.backend);
     options.value("--case", "ID", plan_.id, "The case of a sweep to show; the default is the first");
     options.flag("--dot", plan_.dot, "Draw the steps and waits for Graphviz");
     options.flag("--source", plan_.source, "Print exactly what the compiler gets");

@@ -21,6 +21,7 @@ class ProbeCommand : public Command {
         "About how many work-items, and elements of each buffer; the default is 1024");
     declare_preprocessor(options, probe_.source);
     declare_device(options, probe_.device);
+    declare_backend(options, probe_.backend);
     declare_jobs(options, probe_.jobs);
     declare_timeout(options, probe_.timeout, "Give up on a kernel that takes longer; the default is 10");
     options.flag("--no-cache", probe_.no_cache, "Neither read nor write the program cache");

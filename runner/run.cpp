@@ -39,6 +39,7 @@ void SuiteCommand::declare(Options& options) {
     is_axis ? suite_.sweep(name, text) : suite_.set(name, text);
   });
   declare_device(options, device_);
+  declare_backend(options, backend_);
   options.values(
       "-k,--filter", "TEXT", [this](Text text) { suite_.filter(text); }, "Only cases with TEXT in their id");
   declare_saved_cases(options, suite_.state().options.saved);
@@ -66,6 +67,7 @@ void SuiteCommand::declare(Options& options) {
 ExitStatus SuiteCommand::run(Console& console) {
   for (const std::string& path : paths_) suite_.add(path);
   suite_.device(device_).jobs(jobs_);
+  if (backend_) suite_.backend(static_cast<clpipe::Backend>(*backend_));
   if (timeout_ > 0) suite_.timeout(timeout_);
   if (sample_ > 0) suite_.sample(sample_, seed_.value_or(0));
   if (sample_ == 0 && seed_)

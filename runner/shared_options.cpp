@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/placement.hpp"
 #include "base/text.hpp"
 #include "expand/sweep_request.hpp"
 #include "process/process_pool.hpp"
@@ -64,6 +65,12 @@ void declare_device(Options& options, std::string& spec) {
   if (const char* preset = std::getenv("CLPIPE_DEVICE")) spec = preset;
   options.value("-d,--device", "SPEC", spec,
                 "An index, gpu, cpu, part of a name, or all; also CLPIPE_DEVICE");
+}
+
+void declare_backend(Options& options, std::optional<Backend>& backend) {
+  options.value(
+      "--backend", "NAME", [&](const std::string& word) { backend = parse_backend(word, "--backend"); },
+      "What runs OpenCL C kernels: opencl or cuda; also CLPIPE_BACKEND");
 }
 
 void declare_jobs(Options& options, size_t& jobs) {

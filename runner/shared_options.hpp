@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "data/terms.hpp"
 
 namespace clpipe::core {
 
@@ -23,6 +24,8 @@ void declare_overrides(Options& options, std::vector<Override>& overrides);
 void declare_saved_cases(Options& options, SavedCases& saved);
 /// `-d`, with `CLPIPE_DEVICE` as its default.
 void declare_device(Options& options, std::string& spec);
+/// `--backend`. Whoever takes the value applies `CLPIPE_BACKEND`.
+void declare_backend(Options& options, std::optional<Backend>& backend);
 void declare_jobs(Options& options, size_t& jobs);
 void declare_timeout(Options& options, double& seconds, const std::string& help);
 /// `-D` and `-I`.

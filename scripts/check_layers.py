@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-HOMES = {"yaml-cpp": "yaml", "CL": "opencl"}
+HOMES = {"yaml-cpp": "yaml", "CL": "opencl", "cuda.h": "cuda"}
 PUBLIC = "include"
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 DEFINITION = re.compile(r"(?:struct|class|enum class) (\w+)(?: final)? (?:: |{)")

@@ -40,14 +40,14 @@ install_missing() {
   fi
 }
 
-# Installs a package of conda-forge in build-tools/PACKAGE.
+# Installs packages of conda-forge in the folder of build-tools that is named after the first.
 install_from_conda() {
   if ! command -v micromamba >/dev/null; then
     say "$1 is missing, and so is micromamba, which would fetch it; install one of them"
     exit 3
   fi
   say "installing $1 from conda-forge in $root/build-tools/$1"
-  micromamba create -y -q -p "$root/build-tools/$1" -c conda-forge "$1" </dev/null >/dev/null || exit 3
+  micromamba create -y -q -p "$root/build-tools/$1" -c conda-forge "$@" </dev/null >/dev/null || exit 3
 }
 
 # configure PRESET NAME=VALUE...: sets `build` to the preset's folder, and configures it unless it is

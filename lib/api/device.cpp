@@ -16,6 +16,16 @@ DeviceState::DeviceState(std::shared_ptr<core::Device> opened, bool use_disk_cac
       runtime(*device, use_disk_cache),
       queues(device->info(), std::array{&runtime.queue(0, false)}) {}
 
+core::Placement placement_for(std::string_view choice, std::optional<core::Backend> asked) {
+  if (const char* usual = std::getenv("CLPIPE_DEVICE"); choice.empty() && usual != nullptr) choice = usual;
+  if (choice == "all") core::fail_input({}, "a Device is one device, so it cannot be 'all'");
+  return core::place_on_chosen_device(choice, asked);
+}
+
+std::shared_ptr<DeviceState> open_state(const core::Placement& placement, core::Backend backend) {
+  return std::make_shared<DeviceState>(core::open_device(placement.device_for(backend)), true);
+}
+
 core::Scalar scalar_of(ScalarType type) {
   auto scalar = core::Scalar::i8;
   while (core::size_of(scalar) != type.size || core::is_real(scalar) != type.is_real ||
@@ -28,11 +38,17 @@ core::Scalar scalar_of(ScalarType type) {
 }  // namespace detail
 
 Device::Device(std::string_view choice) {
-  if (const char* usual = std::getenv("CLPIPE_DEVICE"); choice.empty() && usual != nullptr) choice = usual;
   detail::guarded([&] {
-    if (choice == "all") core::fail_input({}, "a Device is one device, so it cannot be 'all'");
-    state_ = std::make_shared<detail::DeviceState>(core::open_chosen_device(choice), true);
+    const core::Placement placement = detail::placement_for(choice, std::nullopt);
+    state_ = detail::open_state(
+        placement, placement.asked.value_or(placement.nearest_to(core::Backend::opencl).backend));
   });
+}
+
+Device::Device(std::string_view choice, Backend backend) {
+  static_assert(static_cast<int>(Backend::cuda) == static_cast<int>(core::Backend::cuda));
+  const auto asked = static_cast<core::Backend>(backend);
+  state_ = detail::guarded([&] { return detail::open_state(detail::placement_for(choice, asked), asked); });
 }
 
 std::string Device::name() const { return state_->device->info().name; }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/errors.hpp"
+#include "backends/placement.hpp"
 #include "execute/runtime.hpp"
 #include "memory/queues.hpp"
 
@@ -21,6 +22,10 @@ struct DeviceState {
   /// For Kernel and Array.
   core::Queues queues;
 };
+
+/// With an empty `choice`, `CLPIPE_DEVICE` chooses.
+core::Placement placement_for(std::string_view choice, std::optional<core::Backend> asked);
+std::shared_ptr<DeviceState> open_state(const core::Placement& placement, core::Backend backend);
 
 core::Scalar scalar_of(ScalarType type);
 

@@ -16,6 +16,8 @@
 #include "bind/kernel_table.hpp"
 #include "bind/launch_rules.hpp"
 #include "execute/kernel_call.hpp"
+#include "program/language.hpp"
+#include "source/c_text.hpp"
 
 namespace clpipe {
 namespace {
@@ -49,15 +51,23 @@ struct Kernel::State {
       : device(home.state()) {
     core::Diagnostics warnings;
     device->runtime.programs().expect_edits();
-    program = device->runtime.programs()
-                  .get({.pieces = {std::move(piece)}, .options = std::string(options)}, warnings)
-                  .program;
-    signature = &core::find_entry_point(*program, std::string(name), {});
-    call = std::make_unique<core::KernelCall>(*program, *signature, device->device->info());
+    core::ProgramSpec spec{.pieces = {std::move(piece)}, .options = std::string(options)};
+    // Text has no extension to go by, and only CUDA C++ has this word.
+    if (spec.pieces.front().text && core::has_word(spec.pieces.front().text->text, "__global__") &&
+        !core::has_word(spec.pieces.front().text->text, "__kernel"))
+      spec.language = core::SourceLanguage::cuda;
+    if (core::source_language_of(spec) == core::SourceLanguage::cuda)
+      spec.name_expressions = {std::string(name)};
+    program = device->runtime.programs().get(spec, warnings).program;
+    signature = core::find_entry_point(*program, std::string(name), {});
+    own_parameters = signature.parameters.size();
+    if (signature.language == core::SourceLanguage::cuda)
+      signature.parameters.push_back(core::shared_bytes_parameter());
+    call = std::make_unique<core::KernelCall>(*program, signature, device->device->info());
   }
 
   void set_value(size_t index, const Argument& argument) const {
-    const core::Parameter& parameter = signature->parameters[index];
+    const core::Parameter& parameter = signature.parameters[index];
     if (argument.use_ != Argument::Use::value || !parameter.type)
       refuse(parameter, "takes a value of type " + parameter.type_name);
     const core::Type& type = *parameter.type;
@@ -75,7 +85,7 @@ struct Kernel::State {
   }
 
   void set_pointer(size_t index, const Argument& argument) const {
-    const core::Parameter& parameter = signature->parameters[index];
+    const core::Parameter& parameter = signature.parameters[index];
     if (argument.use_ == Argument::Use::null) return call->set_null(index);
     if (argument.array_ == nullptr) refuse(parameter, "takes in(array), out(array), inout(array) or nullptr");
     if (argument.array_->device != device) refuse(parameter, "was given an array of another Device");
@@ -92,14 +102,17 @@ struct Kernel::State {
   }
 
   void set_arguments(std::span<const Argument> arguments) const {
-    if (arguments.size() != signature->parameters.size()) {
-      core::fail_input(
-          {}, fmt::format("kernel '{}' takes {}, but was given {}", signature->name,
-                          core::counted(signature->parameters.size(), "argument"), arguments.size()));
+    const bool gives_shared =
+        arguments.size() > own_parameters && arguments.back().use_ == Argument::Use::local;
+    if (arguments.size() != (gives_shared ? signature.parameters.size() : own_parameters)) {
+      core::fail_input({}, fmt::format("kernel '{}' takes {}, but was given {}", signature.name,
+                                       core::counted(own_parameters, "argument"), arguments.size()));
     }
     call->memory().clear();
-    for (size_t index = 0; index < arguments.size(); ++index) {
-      const core::Parameter& parameter = signature->parameters[index];
+    if (signature.parameters.size() > own_parameters)
+      call->set_local(own_parameters, gives_shared ? arguments.back().count_ : 0);
+    for (size_t index = 0; index < own_parameters; ++index) {
+      const core::Parameter& parameter = signature.parameters[index];
       const Argument& argument = arguments[index];
       if (parameter.form == Form::value) {
         set_value(index, argument);
@@ -126,12 +139,14 @@ struct Kernel::State {
     for (const Argument& argument : arguments) {
       if (argument.array_ != nullptr) argument.array_->send(false);
     }
-    call->submit(device->queues, signature->name, false);
+    call->submit(device->queues, signature.name, false);
   }
 
   std::shared_ptr<detail::DeviceState> device;
   std::shared_ptr<core::BuiltProgram> program;
-  const core::Signature* signature = nullptr;
+  /// That of a CUDA kernel has one more parameter than the source, for dynamic shared memory.
+  core::Signature signature;
+  size_t own_parameters = 0;
   std::unique_ptr<core::KernelCall> call;
 };
 
@@ -159,7 +174,7 @@ void Kernel::call(const Launch& launch, std::span<const Argument> arguments) {
   detail::guarded([&] {
     try {
       const core::LaunchSize size = size_of_launch(
-          launch, *state_->signature,
+          launch, state_->signature,
           core::allows_partial_groups(state_->program->source(), &state_->device->device->info()));
       state_->call->set_size(size);
       state_->set_arguments(arguments);
@@ -167,7 +182,7 @@ void Kernel::call(const Launch& launch, std::span<const Argument> arguments) {
       state_->call->check_overlaps();
       if (std::ranges::find(size.global, 0) == size.global.end()) state_->submit(arguments);
     } catch (core::Error& error) {
-      error.add_note("the kernel is " + state_->signature->to_string());
+      error.add_note("the kernel is " + state_->signature.to_string());
       throw;
     }
   });

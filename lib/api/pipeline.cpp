@@ -75,9 +75,19 @@ struct Pipeline::State final : core::StepObserver {
     return finish();
   }
 
+  /// What has been `set` may decide whether a CUDA kernel runs.
+  void open_own_device() {
+    if (!own_placement) own_placement = detail::placement_for({}, std::nullopt);
+    const core::Sweep sweep(pipeline, overrides,
+                            &own_placement->nearest_to(own_placement->backend_of(pipeline)));
+    const core::Backend backend = own_placement->backend_of(sweep[{}]);
+    if (!device || device->state()->device->info().backend != backend)
+      device.emplace(detail::open_state(*own_placement, backend));
+  }
+
   void start() {
     instance.reset();
-    if (!device) device.emplace();
+    if (!device || own_placement) open_own_device();
     detail::DeviceState& state = *device->state();
     const core::Sweep sweep(pipeline, overrides, &state.device->info());
     core::Case chosen = sweep[{}];
@@ -134,6 +144,8 @@ struct Pipeline::State final : core::StepObserver {
   std::shared_ptr<const core::Pipeline> pipeline;
   std::vector<core::Override> overrides;
   decltype(core::Case::inputs) inputs;
+  /// Set if the pipeline opens a device for itself.
+  std::optional<core::Placement> own_placement;
   std::optional<Device> device;
   std::atomic<bool> cancelled = false;
   core::TimeLimit limit{0, cancelled};
@@ -160,6 +172,7 @@ Pipeline Pipeline::from_text(std::string text, const std::filesystem::path& fold
 
 Pipeline& Pipeline::use(const Device& device) {
   state_->instance.reset();
+  state_->own_placement.reset();
   state_->device = device;
   return *this;
 }

@@ -18,6 +18,7 @@ using detail::result_of;
 const std::string& Case::id() const { return result_of(*this).id; }
 const std::string& Case::file() const { return result_of(*this).file; }
 const std::string& Case::device() const { return result_of(*this).device; }
+Backend Case::backend() const { return static_cast<Backend>(result_of(*this).backend); }
 const std::string& Case::message() const { return result_of(*this).message; }
 const std::string& Case::output() const { return result_of(*this).output; }
 

@@ -65,6 +65,11 @@ Suite& Suite::device(std::string_view choice) {
   return *this;
 }
 
+Suite& Suite::backend(Backend backend) {
+  state_->options.backend = static_cast<core::Backend>(backend);
+  return *this;
+}
+
 Suite& Suite::filter(std::string_view text) {
   state_->options.filters.emplace_back(text);
   return *this;

@@ -53,7 +53,10 @@ class ArgumentBinder {
 
  private:
   [[noreturn]] void refuse(std::string_view reason, std::vector<std::string> notes = {}) const {
-    fail_input(spec_.where, fmt::format("parameter '{}' {}", parameter_.name, reason), std::move(notes));
+    fail_input(
+        spec_.where,
+        fmt::format("{} '{}' {}", parameter_.is_extra ? "symbol" : "parameter", parameter_.name, reason),
+        std::move(notes));
   }
 
   void bind_value(Argument& argument) const {
@@ -255,6 +258,53 @@ Argument bind_by_name(const ArgumentRequest& request, const Parameter& parameter
   }
 }
 
+/// `shared_bytes`, with no name, and then `symbols`. The step's own replace the kernel's.
+std::vector<ArgumentSpec> extra_arguments(const ArgumentRequest& request) {
+  const LaunchSpec& own = request.given;
+  const LaunchSpec& usual = request.kernel.decl->launch;
+  std::vector<ArgumentSpec> extras;
+  if (const auto& bytes = own.shared_bytes ? own.shared_bytes : usual.shared_bytes)
+    extras.push_back({.value = ArgumentSpec::Local{*bytes, true}, .where = bytes->where});
+  extras.insert(extras.end(), own.symbols.begin(), own.symbols.end());
+  for (const ArgumentSpec& symbol : usual.symbols) {
+    const auto is_same = [&](const ArgumentSpec& other) { return other.name->text == symbol.name->text; };
+    if (std::ranges::none_of(own.symbols, is_same)) extras.push_back(symbol);
+  }
+  if (extras.empty() || request.kernel.language != SourceLanguage::opencl) return extras;
+  if (extras.front().name)
+    fail_input(extras.front().name->where, "'symbols' is for CUDA kernels",
+               {"in OpenCL C, give the memory to a __constant parameter"});
+  fail_input(extras.front().where, "'shared_bytes' is for CUDA kernels",
+             {"in OpenCL C, give a __local parameter {local_bytes: count}"});
+}
+
+Parameter parameter_for_extra(const ArgumentSpec& extra, const BuiltProgram& program) {
+  if (!extra.name) return shared_bytes_parameter();
+  const std::string& name = extra.name->text;
+  if (std::holds_alternative<ArgumentSpec::Null>(extra.value))
+    fail_input(extra.where, "a symbol takes a buffer or a region of one");
+  std::vector<std::string> names;
+  for (const Parameter& variable : program.variables()) {
+    if (variable.name == name) return variable;
+    names.push_back(variable.name);
+  }
+  fail_input(extra.name->where,
+             fmt::format("the source has no __constant__ or __device__ variable '{}' that can be set{}", name,
+                         suggestion(name, names)));
+}
+
+void bind_extras(const ArgumentRequest& request, BoundArguments& bound) {
+  const std::vector<ArgumentSpec> extras = extra_arguments(request);
+  if (extras.empty()) return;
+  const auto extended = std::make_shared<Signature>(*request.kernel.signature);
+  for (const ArgumentSpec& extra : extras)
+    extended->parameters.push_back(parameter_for_extra(extra, *request.kernel.program));
+  const std::span added = std::span(extended->parameters).last(extras.size());
+  for (size_t k = 0; k < extras.size(); ++k)
+    bound.arguments.push_back(ArgumentBinder(request, added[k], extras[k]).bind());
+  bound.extended = extended;
+}
+
 }  // namespace
 
 BoundArguments bind_arguments(const ArgumentRequest& request) {
@@ -289,6 +339,7 @@ BoundArguments bind_arguments(const ArgumentRequest& request) {
                                                 : bind_by_name(request, parameter));
     });
   }
+  attempt([&] { bind_extras(request, bound); });
   if (!all_right) throw Unresolved();
   return bound;
 }
@@ -311,6 +362,9 @@ void check_arguments_alone(const ArgumentRequest& request) {
   Diagnostics& diagnostics = request.kernel.scope->diagnostics();
   for (const ArgumentSpec& argument : given.args)
     diagnostics.attempt([&] { std::visit(check, argument.value); });
+  diagnostics.attempt([&] {
+    for (const ArgumentSpec& extra : extra_arguments(request)) std::visit(check, extra.value);
+  });
   // A default that the step may have replaced can name what this step cannot see.
   for (const ArgumentSpec& argument : request.kernel.decl->launch.args) {
     const bool is_used =

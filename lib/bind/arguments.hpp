@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct BoundArguments {
   std::vector<Argument> arguments;
   /// The parameters that took the memory or value of their own name.
   std::vector<std::string> by_name;
+  /// The kernel's signature with a parameter for `shared_bytes` and for each of `symbols`, if there are any.
+  std::shared_ptr<const Signature> extended;
 };
 
 /// Gives each parameter its argument, checked against the signature. Each mistake is reported, and then

@@ -143,6 +143,8 @@ class Binder {
     if (!bound.by_name.empty())
       bound_.bound_by_name[run.kernel.text].insert(bound.by_name.begin(), bound.by_name.end());
     launch->arguments = std::move(bound.arguments);
+    launch->extended = std::move(bound.extended);
+    if (launch->extended) launch->signature = launch->extended.get();
     step.action = std::move(*launch);
     step.label = "run " + run.kernel.text;
   }

@@ -54,6 +54,8 @@ struct LaunchStep {
   /// Both are null, and there are no arguments, where there is no device.
   std::shared_ptr<BuiltProgram> program;
   const Signature* signature = nullptr;
+  /// Holds `signature` if `shared_bytes` or `symbols` have added parameters to it.
+  std::shared_ptr<const Signature> extended;
   /// `global` counts groups if `in_groups`.
   std::vector<Formula> global;
   bool in_groups = false;

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <variant>
 
 #include "base/text.hpp"
 #include "bind/launch_rules.hpp"
+#include "bind/possible_launches.hpp"
 #include "bind/substitution_text.hpp"
 #include "program/language.hpp"
 #include "source/c_text.hpp"
@@ -62,6 +64,10 @@ void explain_typedef_collision(Error& error, const ProgramSpec& spec) {
   error = Error(Fault::input, std::move(collision));
 }
 
+std::string entry_of(const KernelDecl& decl, Declarations& scope) {
+  return decl.entry ? TextFormula(*decl.entry, scope).evaluate(scope) : decl.name.text;
+}
+
 /// A compiler cannot know that the word which it stumbles on is one of the pipeline's names.
 void explain_name_at_fault(Error& error, const ProgramSpec& spec, const Declarations& scope) {
   const Location where = error.diagnostic().where;
@@ -100,7 +106,7 @@ void warn_of_tested_params(const GatheredSource& source, Declarations& scope) {
 }  // namespace
 
 ProgramSpec sources_of(const KernelDecl& decl, Declarations& scope) {
-  ProgramSpec spec;
+  ProgramSpec spec{.language = decl.language};
   const auto path_of = [&](const PathSpec& path) { return PathFormula(path, scope).evaluate(scope); };
   for (const PathSpec& file : decl.files)
     spec.pieces.push_back({.path = path_of(file), .where = file.text.where});
@@ -115,14 +121,24 @@ ProgramSpec sources_of(const KernelDecl& decl, Declarations& scope) {
 
 const Signature& find_entry_point(const BuiltProgram& program, const std::string& name,
                                   const Location& where) {
+  const std::optional<std::string> objection = program.objection_to(name);
   std::vector<std::string> names;
   for (const Signature& signature : program.signatures()) {
-    if (signature.name == name) return signature;
+    if (signature.name == name && !objection) {
+      require_supported(signature, where);
+      return signature;
+    }
     names.push_back(signature.name);
   }
+  if (objection && objection->find("undeclared") == std::string::npos) {
+    fail_input(where, fmt::format("'{}' names no one kernel: {}", name, *objection),
+               {"the 'entry' of a template gives all its arguments, as in scale<float, 4>"});
+  }
+  const bool is_cuda = program.source().gathered().language == SourceLanguage::cuda;
   fail_input(where, fmt::format("the source has no kernel '{}'{}", name, suggestion(name, names)),
-             {names.empty() ? "it has no __kernel function at all"
-                            : fmt::format("it has {}; 'entry' names the one to run", join(names, ", "))});
+             {!names.empty() ? fmt::format("it has {}; 'entry' names the one to run", join(names, ", "))
+              : is_cuda      ? "it has no __global__ function that is not a template"
+                             : "it has no __kernel function at all"});
 }
 
 KernelTable::KernelTable(Declarations& declarations, ProgramCache* programs, BoundCase& bound)
@@ -142,15 +158,8 @@ const KernelEntry& KernelTable::find(const Name& name, bool build) {
                {names.empty() ? "declare it under 'kernels'" : "'kernels' declares " + join(names, ", ")});
   }
   Row& row = found->second;
-  const KernelDecl& decl = *row.entry.decl;
-  if (decl.broken) throw Unresolved();
-  if (row.entry.scope == nullptr) {
-    const Substitutions& own = decl.substitutions;
-    if (!own.constants.empty() || !own.defines.empty() || !own.types.empty()) {
-      row.own_scope = std::make_unique<Declarations>(declarations_, decl);
-    }
-    row.entry.scope = row.own_scope ? row.own_scope.get() : &declarations_;
-  }
+  if (row.entry.decl->broken) throw Unresolved();
+  open_scope(row);
   if (build && !std::exchange(row.tried, true)) {
     declarations_.diagnostics().attempt([&] { this->build(row); });
     row.entry.allows_partial_groups =
@@ -159,13 +168,47 @@ const KernelEntry& KernelTable::find(const Name& name, bool build) {
   return row.entry;
 }
 
+void KernelTable::open_scope(Row& row) {
+  if (row.entry.scope != nullptr) return;
+  const Substitutions& own = row.entry.decl->substitutions;
+  if (!own.constants.empty() || !own.defines.empty() || !own.types.empty())
+    row.own_scope = std::make_unique<Declarations>(declarations_, *row.entry.decl);
+  row.entry.scope = row.own_scope ? row.own_scope.get() : &declarations_;
+}
+
+/// The kernels of one source share a program, and so its variables. It must therefore hold them all.
+std::vector<std::string> KernelTable::name_expressions_for(const ProgramSpec& spec, const Row& row) {
+  const std::string key = program_key(spec);
+  std::set<std::string> names = {entry_of(*row.entry.decl, *row.entry.scope)};
+  std::map<const KernelDecl*, bool> shares_program;
+  for_each_possible_launch(declarations_, [&](const KernelDecl& decl, const RunSpec& run) {
+    const auto [shares, is_new] = shares_program.try_emplace(&decl, false);
+    // Another kernel's mistakes are reported when it is built.
+    if (is_new) {
+      Diagnostics().attempt([&, &shares = shares->second] {
+        Row& other = rows_.at(decl.name.text);
+        open_scope(other);
+        shares = program_key(spec_of(decl, *other.entry.scope)) == key;
+        if (shares) names.insert(entry_of(decl, *other.entry.scope));
+      });
+    }
+    if (!shares->second) return;
+    for (const LaunchSpec* launch : {&decl.launch, &run.launch}) {
+      for (const ArgumentSpec& symbol : launch->symbols) names.insert("&" + symbol.name->text);
+    }
+  });
+  return {names.begin(), names.end()};
+}
+
 void KernelTable::build(Row& row) {
   const KernelDecl& decl = *row.entry.decl;
   Declarations& scope = *row.entry.scope;
   if (row.own_scope) scope.resolve_all();
-  const std::string entry = decl.entry ? TextFormula(*decl.entry, scope).evaluate(scope) : decl.name.text;
+  const std::string entry = entry_of(decl, scope);
   const Location& entry_where = decl.entry ? decl.entry->where : decl.name.where;
-  const ProgramSpec spec = spec_of(decl, scope);
+  ProgramSpec spec = spec_of(decl, scope);
+  row.entry.language = source_language_of(spec);
+  if (row.entry.language == SourceLanguage::cuda) spec.name_expressions = name_expressions_for(spec, row);
   try {
     if (programs_ == nullptr) {
       for (const Diagnostic& warning : row.source.emplace(language_of(spec).gather(spec)).gathered().warnings)

@@ -21,6 +21,8 @@ struct KernelEntry {
   std::shared_ptr<BuiltProgram> program;
   const Signature* signature = nullptr;
   bool allows_partial_groups = false;
+  /// Known once the kernel's files have been named, even where there is no device.
+  std::optional<SourceLanguage> language;
 };
 
 /// The kernels of one case. Each is built when a step first needs it; those of one source and substitutions
@@ -44,7 +46,9 @@ class KernelTable {
     std::optional<ProgramSource> source;
   };
 
+  void open_scope(Row& row);
   void build(Row& row);
+  std::vector<std::string> name_expressions_for(const ProgramSpec& spec, const Row& row);
   std::shared_ptr<BuiltProgram> program_for(const ProgramSpec& spec, const std::string& kernel);
 
   Declarations& declarations_;

@@ -46,6 +46,10 @@ LaunchStep bind_sizes(const ArgumentRequest& request) {
   compile_work(own.flops ? own.flops : usual.flops, launch.flops);
   compile_work(own.bytes ? own.bytes : usual.bytes, launch.bytes);
   if (!all_right) throw Unresolved();
+  if (kernel.language == SourceLanguage::cuda && !launch.offset.empty()) {
+    fail_input(launch.offset.front().where(), "a CUDA kernel has no 'offset'",
+               {"give the kernel the first index as an argument"});
+  }
   if (launch.in_groups && launch.local.empty() && kernel.signature != nullptr &&
       !kernel.signature->required_local) {
     fail_input(global.front().where, "'groups' needs 'local', to say how large each group is");

@@ -15,6 +15,20 @@
 
 namespace clpipe::core {
 
+namespace {
+
+bool is_stored_alike(Scalar one, Scalar other) {
+  return is_real(one) == is_real(other) && size_of(one) == size_of(other);
+}
+
+}  // namespace
+
+void require_supported(const Signature& signature, const Location& where) {
+  if (signature.unsupported)
+    fail_unsupported(
+        where, fmt::format("kernel '{}' cannot run on CUDA: {}", signature.name, *signature.unsupported));
+}
+
 void apply_required_local(LaunchSize& size, const Signature& signature, const Location& where) {
   if (!signature.required_local) return;
   const std::array<size_t, 3>& required = *signature.required_local;
@@ -65,15 +79,23 @@ std::optional<std::string> pointer_mismatch(BuiltProgram& program, const Paramet
   if (parameter.size == 0) return std::nullopt;
   // An atomic type is opaque, so a struct of its size may stand for it too.
   if (parameter.is_atomic && type.is_struct() && type.size() == parameter.size) return std::nullopt;
+  // CUDA's float3 has three scalars and no padding, so it is described as a larger element of plain floats.
+  if (parameter.type && parameter.size != parameter.type->size()) {
+    const auto fits = [&](const Slot& slot) {
+      return is_stored_alike(slot.scalar, parameter.type->scalar());
+    };
+    if (!std::ranges::all_of(type.slots(), fits)) return "";
+    if (type.is_scalar() || type.size() == parameter.size) return std::nullopt;
+    return fmt::format(", which takes {} bytes where CUDA's {} takes {}; memory of plain {} fits",
+                       type.size(), parameter.type_name, parameter.size, parameter.type->name());
+  }
   if (type.is_struct() == parameter.type.has_value()) return "";
   if (!parameter.type) {
     const std::optional<std::string> mismatch = program.struct_mismatch(parameter, type);
     return mismatch ? std::optional(", which differs: " + *mismatch) : std::nullopt;
   }
   const Type& pointee = *parameter.type;
-  if (is_real(pointee.scalar()) != is_real(type.scalar()) ||
-      size_of(pointee.scalar()) != size_of(type.scalar()))
-    return "";
+  if (!is_stored_alike(pointee.scalar(), type.scalar())) return "";
   if ((pointee.width() == 3) != (type.width() == 3)) return ", and a 3-wide vector takes four slots";
   return std::nullopt;
 }

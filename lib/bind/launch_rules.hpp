@@ -14,6 +14,8 @@ namespace clpipe::core {
 // What any launch must obey, whether it comes from a pipeline, the library's Kernel or `probe`. A breach is
 // an input error.
 
+/// Throws an error of Cause::unsupported if the back end cannot run the kernel.
+void require_supported(const Signature& signature, const Location& where);
 /// Gives a launch that has no local size the kernel's required one, and refuses any other.
 void apply_required_local(LaunchSize& size, const Signature& signature, const Location& where);
 /// Whether the last work-group may be smaller than the others. With no device, the program alone decides.

@@ -48,12 +48,14 @@ std::optional<ProgramSpec::Substitution> substitution_of(const Substituted& subs
                                   .where = substituted.name->where,
                                   .parameters = std::string(substituted.parameters)};
   if (const auto* type = std::get_if<Type>(&substituted.value)) {
+    macro.sort = ProgramSpec::Substitution::Sort::type;
     macro.text = type->name();
     if (macro.text == macro.name) return std::nullopt;
   } else if (const auto* text = std::get_if<std::string>(&substituted.value)) {
     if (*text != "false") macro.text = *text == "true" ? "1" : *text;
   } else {
     const auto& [value, spelled, is_unsigned_in_c] = std::get<Substituted::Constant>(substituted.value);
+    macro.sort = ProgramSpec::Substitution::Sort::constant;
     macro.text = value.kind == Kind::real ? real_literal(value.as_real(), spelled.value_or(Scalar::f64))
                                           : integer_literal(value, spelled);
   }

@@ -8,6 +8,12 @@ namespace clpipe::core {
 
 enum class Access : uint8_t { read, write, read_write };
 
+/// The API that runs a case.
+enum class Backend : uint8_t { opencl, cuda };
+
+/// OpenCL C, or CUDA C++.
+enum class SourceLanguage : uint8_t { opencl, cuda };
+
 /// Whether a kernel sees an image's integers as they are, or scaled to reals.
 enum class ImageValues : uint8_t { raw, normalized };
 

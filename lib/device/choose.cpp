@@ -71,6 +71,10 @@ std::vector<size_t> choose_devices(const std::vector<DeviceInfo>& devices, std::
   const std::string word = lower_case(trim(spec));
   std::vector<DeviceInfo> usable = devices;
   std::erase_if(usable, [](const DeviceInfo& each) { return each.problem.has_value(); });
+  // A GPU that only CUDA has must not take the place of a device that OpenCL has.
+  std::vector<DeviceInfo> opencl = usable;
+  std::erase_if(opencl, [](const DeviceInfo& each) { return each.backend != Backend::opencl; });
+  if (word != "all" && !devices_meant(opencl, word).empty()) usable = std::move(opencl);
   std::vector<size_t> found = devices_meant(usable, word);
   if (found.empty()) no_such_device(devices, spec);
   if (word != "all") {

@@ -64,6 +64,9 @@ class Kernel {
   virtual size_t max_work_group_size() const = 0;
   /// What the kernel declares itself, apart from arguments.
   virtual size_t own_local_memory() const = 0;
+  /// For CUDA C++ only. Each launch gets one more Memory argument, at the end, which is copied to this
+  /// variable of the module before the kernel runs.
+  virtual void add_symbol(const std::string& /*module_name*/, const std::string& /*source_name*/) {}
 };
 
 struct LaunchSize {
@@ -159,6 +162,9 @@ class Queue {
   virtual Token record() = 0;
   /// Holds later commands until `token`. The caller must have flushed the queue that it came from.
   virtual void wait(const Token& token) = 0;
+  /// Says that a pass of a loop begins, with `passes_left` to go, this one included; or, with 0, that an
+  /// outermost loop has ended. A back end may use this to replay launches. It changes no result.
+  virtual void note_pass(uint64_t /*passes_left*/, bool /*is_outermost*/) {}
   virtual void flush() = 0;
   virtual void finish() = 0;
   /// Reads after the commands so far, and finishes, for the price of one wait. Not for images.
@@ -194,7 +200,8 @@ class Program {
   virtual std::vector<uint64_t> evaluate(const std::string& name, size_t count) = 0;
 };
 
-enum class ProgramForm : uint8_t { source, spirv, binary };
+/// `source` is OpenCL C, and `cubin` is what NVRTC makes of CUDA C++.
+enum class ProgramForm : uint8_t { source, spirv, binary, cubin };
 
 struct BuildOutcome {
   /// Null if the compiler refused.

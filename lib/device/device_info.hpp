@@ -7,7 +7,21 @@
 #include <set>
 #include <string>
 
+#include "data/terms.hpp"
+
 namespace clpipe::core {
+
+/// What a GPU is to CUDA.
+struct CudaInfo {
+  /// Its number among CUDA's devices.
+  uint64_t ordinal = 0;
+  /// 90 for compute capability 9.0.
+  uint64_t architecture = 0;
+  /// The most shared memory that a block can opt in to.
+  uint64_t max_shared_bytes = 0;
+  /// NVIDIA's OpenCL driver has it too, and so can compile OpenCL C for it.
+  bool has_opencl = false;
+};
 
 /// Sizes are in bytes.
 struct DeviceInfo {
@@ -20,6 +34,13 @@ struct DeviceInfo {
   std::string vendor;
   bool is_gpu = false;
   bool is_cpu = false;
+  /// The back end whose view of the device this is. In the list of devices it is `cuda` only for a GPU that
+  /// has no OpenCL driver.
+  Backend backend = Backend::opencl;
+  /// Set if CUDA can use the device too.
+  std::optional<CudaInfo> cuda;
+  /// In hexadecimal. It is empty unless the driver gives one.
+  std::string uuid;
   /// Why the device cannot be used. The facts below are then unknown.
   std::optional<std::string> problem;
 
@@ -52,5 +73,15 @@ struct DeviceInfo {
   /// Extensions and OpenCL C features.
   std::set<std::string, std::less<>> extensions;
 };
+
+/// The CUDA back end's view of a device that has `cuda`.
+inline DeviceInfo seen_by_cuda(DeviceInfo device) {
+  device.backend = Backend::cuda;
+  device.images = false;
+  device.takes_spirv = false;
+  device.small_buffer = 0;
+  device.max_allocation = device.global_memory;
+  return device;
+}
 
 }  // namespace clpipe::core

@@ -23,10 +23,19 @@ std::string Parameter::to_string() const {
   return fmt::format("{} {}", type_name, name);
 }
 
+std::string Signature::function_name() const {
+  const std::string qualified = name.substr(0, name.find('<'));
+  return qualified.substr(qualified.rfind(':') + 1);
+}
+
 std::string Signature::to_string() const {
   std::vector<std::string> parts;
   parts.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) parts.push_back(parameter.to_string());
+  for (const Parameter& parameter : parameters) {
+    if (parameter.is_extra) continue;
+    const std::string text = parameter.to_string();
+    parts.push_back(language == SourceLanguage::cuda ? replace_all(text, "__global ", "") : text);
+  }
   return fmt::format("{}({})", name, join(parts, ", "));
 }
 

@@ -33,16 +33,30 @@ struct Parameter {
   size_t image_rank = 0;
   enum class ImageKind : uint8_t { plain, layers, of_buffer };
   ImageKind image_kind = ImageKind::plain;
+  /// The scalars of a CUDA C++ struct, by offset. Unions, bit fields and pointers are left out.
+  std::vector<Slot> layout;
+  /// It is no parameter in the source, but stands for CUDA's dynamic shared memory or for a symbol.
+  bool is_extra = false;
 
   /// `__global const float* src`.
   std::string to_string() const;
 };
 
+/// The extra parameter that stands for a CUDA kernel's dynamic shared memory.
+inline Parameter shared_bytes_parameter() {
+  return {.name = "shared_bytes", .form = Parameter::Form::local_pointer, .is_extra = true};
+}
+
 struct Signature {
   std::string name;
   std::vector<Parameter> parameters;
   std::optional<std::array<size_t, 3>> required_local;
+  SourceLanguage language = SourceLanguage::opencl;
+  /// Why the back end cannot run this kernel, as the end of a sentence.
+  std::optional<std::string> unsupported;
 
+  /// The name without a namespace or a template's arguments.
+  std::string function_name() const;
   /// `add(__global const float* a, int n)`.
   std::string to_string() const;
 };

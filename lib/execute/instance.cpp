@@ -166,6 +166,7 @@ Workspace* Instance::workspace() { return running_ ? &running_->workspace : null
 CaseResult Instance::result() {
   CaseResult result = blank_result(case_);
   result.device = runtime_.device().info().name;
+  result.backend = runtime_.device().info().backend;
   result.seconds = seconds_;
   result.counts.builds = bound_.builds;
   Diagnostics all = diagnostics_;

@@ -12,10 +12,19 @@
 
 namespace clpipe::core {
 
+namespace {
+
+std::unique_ptr<Kernel> make_supported_kernel(BuiltProgram& program, const Signature& signature) {
+  require_supported(signature, {});
+  return program.make_kernel(signature);
+}
+
+}  // namespace
+
 KernelCall::KernelCall(BuiltProgram& program, const Signature& signature, const DeviceInfo& device)
     : signature_(signature),
       device_(device),
-      kernel_(program.make_kernel(signature)),
+      kernel_(make_supported_kernel(program, signature)),
       launch_{kernel_.get(), {}, std::vector<Launch::Argument>(signature.parameters.size())} {}
 
 void KernelCall::set_size(const LaunchSize& size) {
@@ -58,11 +67,11 @@ void KernelCall::check_limits() {
   for (const Launch::Argument& argument : launch_.arguments) {
     if (const auto* local = std::get_if<Launch::Local>(&argument)) needed += local->bytes;
   }
-  if (needed > device_.local_memory) {
-    fail_exceeding_device(
-        Fault::input, {},
-        fmt::format("this launch needs {} bytes of local memory, over the limit of {} on {}", needed,
-                    device_.local_memory, device_.name));
+  const bool is_cuda = signature_.language == SourceLanguage::cuda && device_.cuda;
+  if (const size_t limit = is_cuda ? device_.cuda->max_shared_bytes : device_.local_memory; needed > limit) {
+    fail_exceeding_device(Fault::input, {},
+                          fmt::format("this launch needs {} bytes of {} memory, over the limit of {} on {}",
+                                      needed, is_cuda ? "shared" : "local", limit, device_.name));
   }
   is_within_limits_ = true;
 }

@@ -138,6 +138,8 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
       if (turn.is_spent) return false;
       if (!starts_pass(step, loop)) break;
       if (entry.loop == nullptr && turn.is_first) observer_.on_pass(progress.pass, passes);
+      workspace_.queues().select(entry.queue);
+      workspace_.queues().current().note_pass(passes - progress.pass, entry.loop == nullptr);
       progress.next = 0;
       progress.in_pass = true;
     }
@@ -149,6 +151,7 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
     converged =
         !loop.until.empty() && has_converged(step, loop, loop.stop.empty() && progress.pass + 1 == passes);
   }
+  if (entry.loop == nullptr) at_step(step, [&] { workspace_.queues().current().note_pass(0, true); });
   for (const size_t queue : entry.end_events)
     at_step(step, [&] { workspace_.queues().add_checkpoint(queue); });
   return true;

@@ -68,6 +68,9 @@ Number fact_of(const DeviceInfo* device, std::string_view name, const Location& 
       {"c_version", count(info.c_version)},
       {"is_gpu", Number::of_bool(info.is_gpu)},
       {"is_cpu", Number::of_bool(info.is_cpu)},
+      {"is_cuda", Number::of_bool(info.backend == Backend::cuda)},
+      {"max_shared_bytes",
+       count(info.backend == Backend::cuda && info.cuda ? info.cuda->max_shared_bytes : 0)},
       {"images", Number::of_bool(info.images)},
   };
   std::vector<std::string> names = {"name", "vendor", "driver"};

@@ -22,6 +22,7 @@ constexpr cl_device_info query_nvidia_warp_size = 0x4003;
 constexpr cl_device_info query_amd_wavefront_width = 0x4043;
 constexpr cl_device_info query_intel_sub_group_sizes = 0x4108;
 constexpr cl_device_info query_c_versions = 0x1066;
+constexpr cl_device_info query_uuid = 0x106A;
 constexpr cl_device_info query_c_features = 0x106F;
 
 /// OpenCL 3.0's `cl_name_version`.
@@ -214,6 +215,10 @@ DeviceInfo describe_device(cl_device_id id, size_t index) {
     describe_limits(id, info);
     describe_language(id, info);
     describe_groups(id, info);
+    if (info.extensions.contains("cl_khr_device_uuid")) {
+      for (const unsigned char byte : later_list<unsigned char>(id, query_uuid))
+        info.uuid += fmt::format("{:02x}", byte);
+    }
   } catch (const Error& error) {
     info.problem = error.diagnostic().message;
   }

@@ -64,6 +64,8 @@ KeyList pipeline_keys() {
               "Conditions on the device. If one is false, the case is skipped."},
              {"xfail", "text|xfail", "Why the checks are known to fail. If they pass, the case fails."},
              {"timeout", "expression", "Seconds allowed for one case."},
+             {"backend", "=opencl|=cuda",
+              "What runs the OpenCL C kernels, unless --backend says. The default is opencl."},
          };
 }
 
@@ -77,15 +79,18 @@ KeyList launch_keys() {
       {"args", "[argument]|{argument}", "Arguments, in order or by parameter name."},
       {"flops", "expression", "Floating-point operations in one launch, for the FLOP/s of bench and tune."},
       {"bytes", "expression", "Bytes that one launch reads and writes, for the GB/s of bench and tune."},
+      {"shared_bytes", "expression", "Bytes of dynamic shared memory, for a CUDA kernel."},
+      {"symbols", "{argument}", "Memory to copy to a CUDA kernel's __constant__ or __device__ variables."},
   };
 }
 
 KeyList kernel_keys() {
   return KeyList{
-             {"file", "text|[text]", "OpenCL C files, joined in order, or one .spv module."},
-             {"source", "text", "OpenCL C text, in place of file."},
+             {"file", "text|[text]", "OpenCL C or .cu files, joined in order, or one .spv module."},
+             {"source", "text", "The kernel's text, in place of file."},
+             {"language", "=opencl|=cuda", "OpenCL C or CUDA C++, if the files' extensions do not tell."},
              {"entry", "text", "The kernel function. The default is this kernel's key."},
-             {"options", "text", "Options for the OpenCL compiler."},
+             {"options", "text", "Options for the compiler."},
              {"include_dirs", "text|[text]", "Folders that #include looks in."},
          } +
          launch_keys() +

@@ -120,6 +120,7 @@ void read_settings(Reader& reader, const KeyedMap& map) {
   map.with("xfail", [&](const YamlNode& value) { pipeline.xfail = read_xfail(reader, value); });
   map.get("seed", pipeline.seed);
   map.get("timeout", pipeline.timeout);
+  pipeline.backend = map.choice<Backend>("backend");
 }
 
 void read_document(Reader& reader, const YamlDocument& document, Includes& includes) {

@@ -176,6 +176,9 @@ struct LaunchSpec {
   /// `args` is a list, perhaps an empty one.
   bool args_in_order = false;
   Location args_where;
+  /// These two are for CUDA C++. Each of `symbols` has a name.
+  std::optional<Expression> shared_bytes;
+  std::vector<ArgumentSpec> symbols;
 };
 
 struct KernelDecl {
@@ -190,6 +193,7 @@ struct KernelDecl {
   std::optional<SourceText> source;
   /// Of the file that declares the kernel.
   std::filesystem::path folder;
+  std::optional<SourceLanguage> language;
   std::optional<Template> entry;
   std::optional<Template> options;
   std::vector<PathSpec> include_dirs;
@@ -367,6 +371,7 @@ struct Pipeline {
   std::vector<Expression> requirements;
   std::optional<XfailSpec> xfail;
   std::optional<Expression> timeout;
+  std::optional<Backend> backend;
 
   /// Every name that an expression, text or type outside `sweep` refers to, and `seed` if a random
   /// function is called.

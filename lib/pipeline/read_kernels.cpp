@@ -55,6 +55,18 @@ ArgumentSpec read_argument(Reader& reader, const YamlNode& node) {
   return argument;
 }
 
+std::vector<ArgumentSpec> read_named_arguments(Reader& reader, const YamlNode& node, std::string_view what) {
+  std::vector<ArgumentSpec> arguments;
+  for (const YamlNode::Entry& entry : reader.map(node, what)) {
+    reader.mistakes.attempt([&] {
+      ArgumentSpec argument = read_argument(reader, *entry.value);
+      argument.name = reader.name(*entry.key, "a parameter");
+      arguments.push_back(std::move(argument));
+    });
+  }
+  return arguments;
+}
+
 void read_arguments(Reader& reader, const YamlNode& node, LaunchSpec& launch) {
   launch.args_where = node.where();
   if (node.is_scalar()) {
@@ -71,12 +83,7 @@ void read_arguments(Reader& reader, const YamlNode& node, LaunchSpec& launch) {
     launch.args = reader.each(node, [&](const YamlNode& item) { return read_argument(reader, item); });
     return;
   }
-  for (const YamlNode::Entry& entry : reader.map(node, "'args'")) {
-    reader.mistakes.attempt([&] {
-      launch.args.push_back(read_argument(reader, *entry.value));
-      launch.args.back().name = reader.name(*entry.key, "a parameter");
-    });
-  }
+  launch.args = read_named_arguments(reader, node, "'args'");
 }
 
 void read_access(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
@@ -101,11 +108,14 @@ LaunchSpec read_launch(Reader& reader, const KeyedMap& map) {
   map.get("flops", launch.flops);
   map.get("bytes", launch.bytes);
   map.with("args", [&](const YamlNode& value) { read_arguments(reader, value, launch); });
+  map.get("shared_bytes", launch.shared_bytes);
+  map.with("symbols",
+           [&](const YamlNode& value) { launch.symbols = read_named_arguments(reader, value, "'symbols'"); });
   return launch;
 }
 
 void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
-  if (node.is_scalar() && node.text().ends_with(".cl")) {
+  if (node.is_scalar() && (node.text().ends_with(".cl") || node.text().ends_with(".cu"))) {
     fail_input(node.where(), fmt::format("a kernel is a map; write {{file: {}}}", abridged(node.text())));
   }
   const KeyedMap map(reader, node, section_of("kernel"));
@@ -124,13 +134,14 @@ void read_kernel(Reader& reader, const YamlNode& node, KernelDecl& kernel) {
   });
   map.with("source", [&](const YamlNode& value) {
     const std::string& text = reader.scalar(value, "'source'", "text").text;
-    if ((text.ends_with(".cl") || text.ends_with(".spv")) &&
+    if ((text.ends_with(".cl") || text.ends_with(".cu") || text.ends_with(".spv")) &&
         text.find_first_of("\n(#") == std::string::npos) {
       fail_input(value.where(),
                  fmt::format("'source' takes OpenCL C text; for a path, write 'file: {}'", abridged(text)));
     }
     kernel.source = value.source;
   });
+  kernel.language = map.choice<SourceLanguage>("language");
   map.get("entry", kernel.entry);
   map.get("options", kernel.options);
   map.with("include_dirs",

@@ -71,8 +71,10 @@ ProcessPool::ProcessPool(Options options, const std::atomic<bool>& cancelled)
       most_workers_(options_.jobs) {}
 
 ProcessPool::~ProcessPool() {
-  const double deadline = waits_at_end_ && workers_are_idle() ? steady_seconds() + seconds_to_die : 0;
+  const double deadline =
+      ending_ != Ending::detached && workers_are_idle() ? steady_seconds() + seconds_to_die : 0;
   for (const auto& worker : workers_) {
+    if (worker && ending_ == Ending::by_themselves) worker->process.dismiss(deadline);
     if (worker) worker->process.reap(deadline);
   }
 }

@@ -39,9 +39,17 @@ class ProcessPool {
   /// Returns when the source has no more tasks or wants no more, or the run is cancelled. Idle workers stay
   /// for the next call. Having no worker, and no way to start one, is a run error.
   void run(TaskSource& source);
-  /// The destructor will not wait for the workers to end. Waiting puts their time and memory on this
-  /// process's account, where `time` looks for them, but some drivers take long to tear down.
-  void detach_at_end() { waits_at_end_ = false; }
+  /// What the destructor does with idle workers.
+  enum class Ending : uint8_t {
+    /// It kills them and waits, which puts their time and memory on this process's account, where `time`
+    /// looks.
+    killed,
+    /// It does not wait, since some drivers take long to tear down.
+    detached,
+    /// It lets them exit.
+    by_themselves,
+  };
+  void set_ending(Ending ending) { ending_ = ending; }
 
  private:
   struct Worker;
@@ -78,7 +86,7 @@ class ProcessPool {
   std::string last_failed_start_;
   double last_awake_ = steady_seconds();
   bool stopping_ = false;
-  bool waits_at_end_ = true;
+  Ending ending_ = Ending::killed;
 };
 
 }  // namespace clpipe::core

@@ -158,6 +158,14 @@ std::string WorkerProcess::take_log(bool worker_has_ended) {
   return take_front(log_, std::string::npos, true);
 }
 
+void WorkerProcess::dismiss(double deadline) {
+  constexpr useconds_t pause = 1000;
+  request_socket_ = Descriptor();
+  for (; pid_ > 0 && steady_seconds() < deadline; usleep(pause)) {
+    if (waitpid(pid_, nullptr, WNOHANG) != 0) pid_ = 0;
+  }
+}
+
 void WorkerProcess::kill() const {
   if (pid_ > 0) ::kill(pid_, SIGKILL);
 }

@@ -43,6 +43,8 @@ class WorkerProcess {
   /// Likewise for standard error, which belongs to no task.
   std::string take_log(bool worker_has_ended);
 
+  /// Tells an idle worker that there are no more tasks, and waits until it exits, or until `deadline`.
+  void dismiss(double deadline);
   void kill() const;
   /// Kills the worker if it lives, and says how it ended. It waits no longer than `deadline`.
   Loss reap(double deadline);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,13 @@ class BuiltProgram {
 
   /// The user's kernels only, in the order of the source.
   virtual const std::vector<Signature>& signatures() const = 0;
+  /// The `__device__` and `__constant__` variables of CUDA C++, each as a pointer to its elements.
+  virtual std::span<const Parameter> variables() const { return {}; }
+  /// What the compiler said against one of ProgramSpec::name_expressions, if it did.
+  virtual std::optional<std::string> objection_to(const std::string& /*name_expression*/) const {
+    return std::nullopt;
+  }
+  /// `signature` is one of `signatures`, perhaps with extra parameters at its end.
   virtual std::unique_ptr<Kernel> make_kernel(const Signature& signature) = 0;
   /// How the struct of `parameter` differs from `declared`, in size or in the offset or type of a field,
   /// nested ones too. It has no value if they agree.

@@ -93,9 +93,11 @@ std::string program_key(const ProgramSpec& spec) {
     if (piece.text) add('t', piece.text->text);
   }
   for (const ProgramSpec::Substitution& substitution : spec.substitutions) {
-    add('n', substitution.name + substitution.parameters);
+    add(static_cast<char>('A' + static_cast<int>(substitution.sort)), substitution.name + substitution.parameters);
     if (substitution.text) add('v', *substitution.text);
   }
+  if (spec.language) add('l', *spec.language == SourceLanguage::cuda ? "cuda" : "opencl");
+  for (const std::string& expression : spec.name_expressions) add('e', expression);
   add('o', spec.options);
   // The folder of an -I is relative to the file that spells it.
   if (spec.options.find("-I") != std::string::npos) add('w', spec.options_where.path());

@@ -21,10 +21,15 @@ class Language {
                                               const DiskCache& cache) const = 0;
 };
 
-/// The language of a spec, going by its files' extensions.
+/// `.cu` or `.cuh`.
+bool has_cuda_extension(std::string_view path);
+/// What the spec says; else CUDA C++ if a file has its extension, unless the source declares OpenCL kernels.
+SourceLanguage source_language_of(const ProgramSpec& spec);
+/// The same, with a .spv module told apart.
 const Language& language_of(const ProgramSpec& spec);
 
 const Language& opencl_c_language();
 const Language& spirv_language();
+const Language& cuda_cpp_language();
 
 }  // namespace clpipe::core

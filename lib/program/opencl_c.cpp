@@ -179,6 +179,8 @@ ProgramRecord CompiledProgram::load_or_compile(Device& device) {
 
 ProgramRecord CompiledProgram::compile(Device& device) {
   const GatheredSource& source = source_.gathered();
+  if (source.module && device.info().backend == Backend::cuda)
+    fail_unsupported(source.where, "SPIR-V cannot run on CUDA");
   if (source.module && !device.info().takes_spirv) {
     fail_run(source.where,
              fmt::format("device '{}' does not take SPIR-V; give the kernel's source, or choose "
@@ -231,11 +233,7 @@ std::optional<std::string> CompiledProgram::struct_mismatch(const Parameter& par
   // A module has no names for its fields.
   const bool has_fields = !source_.gathered().module && !parameter.type;
   if (has_fields) mismatch = probe_.field_mismatch(parameter, declared);
-  if (parameter.size != declared.size()) {
-    mismatch = fmt::format("the kernel's {} has {}, but the pipeline's {} has {}{}", parameter.type_name,
-                           counted(parameter.size, "byte"), declared.name(), declared.size(),
-                           mismatch ? "; " + *mismatch : "");
-  }
+  if (parameter.size != declared.size()) mismatch = size_mismatch(parameter, declared, mismatch);
   if (has_fields) comparisons_.push_back({parameter.type_name, declared, mismatch});
   return mismatch;
 }

@@ -4,27 +4,6 @@
 
 namespace clpipe::core {
 
-void fields(auto& visit, Parameter& parameter) {
-  std::string type = parameter.type ? parameter.type->name() : "";
-  visit("type", type);
-  parameter.type = Type::builtin(type);
-  visit("name", parameter.name);
-  visit("form", parameter.form);
-  visit("type_name", parameter.type_name);
-  visit("size", parameter.size);
-  visit("access", parameter.access);
-  visit("is_restrict", parameter.is_restrict);
-  visit("is_atomic", parameter.is_atomic);
-  visit("image_rank", parameter.image_rank);
-  visit("image_kind", parameter.image_kind);
-}
-
-void fields(auto& visit, Signature& signature) {
-  visit("name", signature.name);
-  visit("parameters", signature.parameters);
-  visit("required_local", signature.required_local);
-}
-
 void fields(auto& visit, ProgramRecord& record) {
   visit("signatures", record.signatures);
   visit("log", record.log);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "data/convert.hpp"
 
 namespace clpipe::core {
@@ -81,6 +82,13 @@ std::optional<std::string> SampledLayout::mismatch(const std::string& type_name,
         first->offset);
   }
   return std::nullopt;
+}
+
+std::string size_mismatch(const Parameter& parameter, const Type& declared,
+                          const std::optional<std::string>& field_mismatch) {
+  return fmt::format("the kernel's {} has {}, but the pipeline's {} has {}{}", parameter.type_name,
+                     counted(parameter.size, "byte"), declared.name(), declared.size(),
+                     field_mismatch ? "; " + *field_mismatch : "");
 }
 
 }  // namespace clpipe::core

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data/type.hpp"
+#include "device/signature.hpp"
 
 namespace clpipe::core {
 
@@ -42,5 +42,10 @@ struct SampledLayout {
   size_t size = 0;
   std::vector<Member> members;
 };
+
+/// Says that the parameter's struct and `declared` differ in size, and then `field_mismatch`, if there is
+/// one.
+std::string size_mismatch(const Parameter& parameter, const Type& declared,
+                          const std::optional<std::string>& field_mismatch);
 
 }  // namespace clpipe::core

@@ -63,7 +63,7 @@ void Console::show(const CaseResult& result) {
   }
   const bool streamed = std::exchange(streamed_, false);
   if (streamed || deserves_line(result, !news.empty())) {
-    name_device(result.device);
+    name_device(device_label(result));
     if (!streamed) terminal_.out(result.output);
     show_status(result, !news.empty());
     if (went_wrong(result.status) || verbosity_ == Verbosity::verbose) show_failed_checks(result);

@@ -100,6 +100,8 @@ void write_csv(const RunResult& run, AtomicFile& file) {
   std::optional<size_t> aim;
   if (std::ranges::any_of(run.cases, [](const CaseResult& result) { return result.aim.has_value(); }))
     aim = columns.add("aim");
+  const bool has_cuda = std::ranges::count(run.cases, Backend::cuda, &CaseResult::backend) > 0;
+  const size_t backend = has_cuda ? columns.add("backend") : 0;
   const CsvColumns::Places params = columns.add_named(run, &CaseResult::params, "param");
   const CsvColumns::Places records = columns.add_named(run, &CaseResult::records, "record");
 
@@ -108,6 +110,7 @@ void write_csv(const RunResult& run, AtomicFile& file) {
     std::vector<std::string> cells = fixed_cells(result);
     cells.resize(columns.headings().size());
     if (result.aim) cells[*aim] = to_string(Number::of_real(*result.aim));
+    if (has_cuda) cells[backend] = word_for(result.backend);
     for (const auto& [name, value] : result.params) cells[params.at(name)] = value_cell(value);
     for (const auto& [name, value] : result.records) cells[records.at(name)] = to_string(value);
     text += join(cells, ",") + "\n";

@@ -18,8 +18,15 @@ std::string devices_text(const std::vector<DeviceInfo>& devices, size_t chosen, 
     const char* other = device.is_cpu ? "cpu" : "other";
     text += fmt::format("{}: {} ({}{})\n", device.index, device.name, device.is_gpu ? "gpu" : other,
                         device.index == chosen ? ", default" : "");
-    text += fmt::format("   {}, driver {}, OpenCL C {}.{}\n", device.platform, device.driver,
-                        device.c_version / 100, device.c_version / 10 % 10);
+    if (device.backend == Backend::opencl) {
+      text += fmt::format("   {}, driver {}, OpenCL C {}.{}\n", device.platform, device.driver,
+                          device.c_version / 100, device.c_version / 10 % 10);
+    }
+    if (const std::optional<CudaInfo>& cuda = device.cuda) {
+      text += fmt::format("   CUDA device {}, compute capability {}.{}, {} shared{}\n", cuda->ordinal,
+                          cuda->architecture / 10, cuda->architecture % 10, byte_size(cuda->max_shared_bytes),
+                          cuda->has_opencl ? "" : ", no OpenCL driver");
+    }
     text += fmt::format("   {}, work-groups up to {}, {} global, {} local, buffers up to {}\n",
                         counted(device.compute_units, "compute unit"), device.max_work_group_size,
                         byte_size(device.global_memory), byte_size(device.local_memory),
@@ -30,12 +37,14 @@ std::string devices_text(const std::vector<DeviceInfo>& devices, size_t chosen, 
   return text;
 }
 
-std::string devices_json(const std::vector<DeviceInfo>& devices, size_t chosen) {
+std::string devices_json(const std::vector<DeviceInfo>& devices, size_t chosen,
+                         const std::optional<std::string>& cuda_problem) {
   std::string text = "{";
   JsonWriter writer(text);
   writer("version", 1);
   writer("default", chosen);
   writer("devices", devices);
+  writer("cuda_problem", cuda_problem);
   return text + "}\n";
 }
 

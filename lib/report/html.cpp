@@ -111,7 +111,7 @@ class PageView {
   PageJson of(const CaseResult& shown) {
     PageJson view = {{"id", printable(shown.id)},
                      {"place", page_place(shown.file, shown.line)},
-                     {"device", printable(shown.device)},
+                     {"device", printable(device_label(shown))},
                      {"status", word_for(shown.status)},
                      {"unchecked", shown.unchecked},
                      {"message", printable(shown.message)},

@@ -99,7 +99,7 @@ class JunitStream : public pugi::xml_writer {
   void add_suite(Cases cases) {
     const CaseResult& first = cases.front();
     std::string name = first.file.empty() ? "clpipe" : first.file;
-    if (name_devices_ && !first.device.empty()) name += " on " + first.device;
+    if (name_devices_ && !first.device.empty()) name += " on " + device_label(first);
     XmlTally tally;
     tally.add(cases);
     open("testsuite", name, tally);
@@ -135,7 +135,7 @@ class JunitStream : public pugi::xml_writer {
 bool spans_devices(Cases cases) {
   const auto first = std::ranges::find_if(cases, [](const CaseResult& each) { return !each.device.empty(); });
   return std::any_of(first, cases.end(), [&](const CaseResult& each) {
-    return !each.device.empty() && each.device != first->device;
+    return !each.device.empty() && (each.device != first->device || each.backend != first->backend);
   });
 }
 
@@ -161,7 +161,7 @@ void write_junit(const RunResult& run, AtomicFile& file) {
   stream.open("testsuites", "clpipe", tally);
   for (auto first = run.cases.begin(); first != run.cases.end();) {
     const auto last = std::find_if(first, run.cases.end(), [&](const CaseResult& each) {
-      return each.file != first->file || each.device != first->device;
+      return each.file != first->file || each.device != first->device || each.backend != first->backend;
     });
     stream.add_suite({first, last});
     first = last;

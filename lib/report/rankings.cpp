@@ -28,7 +28,7 @@ std::vector<Ranking> rankings_of(const RunResult& run) {
   for (const CaseResult& result : run.cases) {
     if (!result.bench) continue;
     const auto [place, is_new] =
-        places.try_emplace({result.device, result.file, result.line}, rankings.size());
+        places.try_emplace({device_label(result), result.file, result.line}, rankings.size());
     if (is_new) rankings.emplace_back();
     rankings[place->second].push_back({&result, &*result.bench});
   }
@@ -115,7 +115,7 @@ void show_ranking_table(const Ranking& ranking, Terminal& terminal) {
       lines.push_back(kernel_line(kernel));
   }
   terminal.out(fmt::format("\n{} on {}\n", printable_line(ranking.front().result->file),
-                           printable_line(ranking.front().result->device)));
+                           printable_line(device_label(*ranking.front().result))));
   show_ranking_lines(lines, terminal);
   if (ranking.size() > most_shown) {
     terminal.out(

@@ -43,7 +43,8 @@ class TraceWriter {
     }
     commands_ += timeline.commands.size();
 
-    start_process(traced.device.empty() ? traced.id : fmt::format("{} on {}", traced.id, traced.device));
+    start_process(traced.device.empty() ? traced.id
+                                        : fmt::format("{} on {}", traced.id, device_label(traced)));
     for (const std::string& track : timeline.tracks) add_thread(track);
     origin_ = UINT64_MAX;
     for (const auto& command : timeline.commands) origin_ = std::min(origin_, command.start);

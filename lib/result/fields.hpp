@@ -20,6 +20,8 @@ constexpr std::array<std::string_view, 6> words_of(Status /*any*/) {
 constexpr std::array<std::string_view, 2> words_of(Severity /*any*/) { return {"warning", "error"}; }
 constexpr std::array<std::string_view, 3> words_of(Fault /*any*/) { return {"input", "run", "driver"}; }
 
+constexpr std::array<std::string_view, 2> words_of(Backend /*any*/) { return {"opencl", "cuda"}; }
+
 template <class Enum>
 constexpr std::string_view word_for(Enum value) {
   return words_of(value).at(static_cast<size_t>(value));
@@ -167,6 +169,7 @@ void fields(auto& visit, CaseResult& result) {
   visit("line", result.line);
   visit("params", result.params);
   visit("device", result.device);
+  visit("backend", result.backend);
   visit("status", result.status);
   if (result.status == Status::error) visit("fault", result.fault);
   visit("unchecked", result.unchecked);
@@ -237,6 +240,13 @@ void fields(auto& visit, RunResult& run) {
   visit("searches", run.searches);
 }
 
+void fields(auto& visit, CudaInfo& cuda) {
+  visit("ordinal", cuda.ordinal);
+  visit("architecture", cuda.architecture);
+  visit("max_shared_bytes", cuda.max_shared_bytes);
+  visit("has_opencl", cuda.has_opencl);
+}
+
 void fields(auto& visit, DeviceInfo& device) {
   visit("index", device.index);
   visit("name", device.name);
@@ -246,6 +256,8 @@ void fields(auto& visit, DeviceInfo& device) {
   visit("vendor", device.vendor);
   visit("is_gpu", device.is_gpu);
   visit("is_cpu", device.is_cpu);
+  visit("backend", device.backend);
+  visit("cuda", device.cuda);
   visit("problem", device.problem);
   visit("compute_units", device.compute_units);
   visit("max_work_group_size", device.max_work_group_size);

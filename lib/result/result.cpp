@@ -32,6 +32,11 @@ void skip_if_caused_by(Cause cause, CaseResult& result) {
   std::erase_if(result.messages, is_error);
 }
 
+std::string device_label(const CaseResult& result) {
+  return result.backend == Backend::cuda && !result.device.empty() ? result.device + " (CUDA)"
+                                                                   : result.device;
+}
+
 void add_error(CaseResult& result, Fault fault, Message message) {
   if (result.status != Status::error) {
     result.status = Status::error;

@@ -10,6 +10,7 @@
 
 #include "base/diagnostic.hpp"
 #include "data/number.hpp"
+#include "data/terms.hpp"
 
 namespace clpipe::core {
 
@@ -208,6 +209,7 @@ struct CaseResult {
   size_t line = 0;
   std::vector<std::pair<std::string, Value>> params;
   std::string device;
+  Backend backend = Backend::opencl;
 
   Status status = Status::not_run;
   /// For an `error`.
@@ -239,6 +241,8 @@ struct CaseResult {
 };
 
 std::string value_text(const CaseResult::Value& value);
+/// The device's name, with ` (CUDA)` after it for a case on that back end.
+std::string device_label(const CaseResult& result);
 
 /// Turns an `error` into a skip for the same reason, if all its errors have this cause and no check has
 /// failed.

@@ -103,7 +103,8 @@ LogTarget target_of(const GatheredSource& source, const LogEntry& entry) {
   if (Location linked = place_behind_link(source, entry); linked.file) return {std::move(linked)};
   const bool is_drivers_own =
       entry.file.ends_with(".h") || entry.file == "<built-in>" || entry.file == "<command line>";
-  if (is_drivers_own) return {};
+  // NVRTC follows `#line`, so any other name is that of a toolkit's header.
+  if (is_drivers_own || (source.language == SourceLanguage::cuda && !entry.file.starts_with('<'))) return {};
   if (const auto own = source.own_lines.find(entry.line); own != source.own_lines.end()) {
     return {own->second.where, true, own->second.refusal};
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "data/terms.hpp"
 #include "source/source_unit.hpp"
 
 namespace clpipe::core {
@@ -75,6 +76,9 @@ struct GatheredSource {
   std::optional<std::string> hidden_files_digest;
   /// An `#include <name>` names a file that only the driver may find.
   bool has_unfound_include = false;
+  /// For CUDA C++, the name and text of a header for each include that is left to the toolkit.
+  std::vector<std::pair<std::string, std::string>> wrappers;
+  SourceLanguage language = SourceLanguage::opencl;
   /// The user's own `#line` directives make the compiler's line numbers unfit to look up.
   bool renumbers_lines = false;
   /// The macros that the prelude or a unit defines.

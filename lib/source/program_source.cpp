@@ -73,7 +73,7 @@ class Gatherer {
     for (const Substitution& each : spec.substitutions) substitutions_[each.name] = &each;
   }
 
-  void gather() {
+  void gather(std::string_view preamble) {
     result_.options = options_.for_driver;
     result_.other_words = spec_.options;
     result_.is_complete = !options_.reads_files;
@@ -91,7 +91,9 @@ class Gatherer {
     }
 
     add_fingerprint(bodies);
+    add_own_lines(preamble, {result_.where});
     add_prelude();
+    hide_constants_from_wrappers();
     for (size_t k = 0; k < bodies.size(); ++k) {
       add_text(first_line_of(result_.pieces[k].unit));
       result_.pieces[k].first_line = next_line_;
@@ -237,6 +239,10 @@ class Gatherer {
       tried.push_back(fmt::format("'{}'", folder.empty() ? "." : folder.string()));
     }
     if (options_.reads_files) return std::nullopt;
+    Diagnostic missing{
+        .where = unit.place(spelled),
+        .message = fmt::format("cannot find '{}'; add its folder to `include_dirs`", name.string()),
+        .notes = {"looked in " + join(tried, ", ")}};
     for (const fs::path& folder : folders) {
       const fs::path spelt = loosely_named_file(folder, name);
       if (spelt.empty()) continue;
@@ -245,11 +251,14 @@ class Gatherer {
       if (with_slashes != name.string())
         causes.emplace_back("folders are separated by '/', not by a backslash");
       if (fs::path(with_slashes) != spelt) causes.emplace_back("letter case matters in a file's name");
-      return refuse(directive, {.where = unit.place(spelled),
-                                .message = fmt::format("cannot find '{}'; did you mean '{}'?", name.string(),
-                                                       spelt.string()),
-                                .notes = std::move(causes)});
+      missing = {
+          .where = unit.place(spelled),
+          .message = fmt::format("cannot find '{}'; did you mean '{}'?", name.string(), spelt.string()),
+          .notes = std::move(causes)};
+      if (unfound_ != UnfoundInclude::wrapped) return refuse(directive, std::move(missing));
+      break;
     }
+    if (unfound_ == UnfoundInclude::wrapped) return Change{spelled, wrap(name, std::move(missing))};
     // It may be one of the compiler's own. Some drivers look in the working folder too.
     if (!is_quoted && !is_source_file(name)) {
       result_.has_unfound_include = true;
@@ -258,10 +267,30 @@ class Gatherer {
         return std::nullopt;
       }
     }
-    return refuse(directive, {.where = unit.place(spelled),
-                              .message = fmt::format("cannot find '{}'; add its folder to `include_dirs`",
-                                                     name.string()),
-                              .notes = {"looked in " + join(tried, ", ")}});
+    return refuse(directive, std::move(missing));
+  }
+
+  /// Returns the wrapper's name, in quotes.
+  std::string wrap(const std::string& name, Diagnostic missing) {
+    const size_t refusal = result_.refusals.size();
+    result_.has_unfound_include = true;
+    result_.refusals.push_back(std::move(missing));
+    result_.wrappers.emplace_back(
+        fmt::format("clpipe_toolkit_{}.h", refusal),
+        fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#else\n#error {1}{2}\n#endif\n", name,
+                    GatheredSource::refusal_word, refusal));
+    return c_string_literal(result_.wrappers.back().first);
+  }
+
+  /// A constant such as `N` would break a header that has a template parameter of that name.
+  void hide_constants_from_wrappers() {
+    for (auto& [name, text] : result_.wrappers) {
+      for (const Substitution& macro : spec_.substitutions) {
+        if (macro.sort != Substitution::Sort::constant) continue;
+        text.insert(0, fmt::format("#undef {}\n", macro.name));
+        text += macro_definition(macro.name, result_.is_complete ? *macro.text : "clpipe_" + macro.name);
+      }
+    }
   }
 
   const std::string& copy_of(const fs::path& path, const Location& named_at) {
@@ -352,11 +381,12 @@ class Gatherer {
 
 }  // namespace
 
-ProgramSource::ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound) {
+ProgramSource::ProgramSource(const ProgramSpec& spec, UnfoundInclude unfound, std::string_view preamble) {
   auto gathered = std::make_shared<GatheredSource>();
   if (!spec.pieces.empty()) gathered->where = spec.pieces.front().where;
   gathered->options_where = spec.options_where;
-  Gatherer(spec, unfound, *gathered).gather();
+  gathered->language = spec.language.value_or(SourceLanguage::opencl);
+  Gatherer(spec, unfound, *gathered).gather(preamble);
   gathered->undefined_tests = find_undefined_tests(*gathered, spec);
   gathered_ = std::move(gathered);
 }

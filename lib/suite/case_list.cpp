@@ -90,6 +90,7 @@ void keep_shard(const CaseSpace& space, const ShardChoice& choice, CaseList& lis
   for (const PipelineFile& each : space.documents().files) digest.add_field(each.digest);
   digest.add_field(fmt::format("{} {} {}{}", options.command, options.run.strict, options.run.sanitize,
                                options.mutate ? " mutate" : ""));
+  if (options.backend == Backend::cuda) digest.add_field("cuda");
   std::set<std::string> overrides;
   for (const Override& each : options.overrides) overrides.insert(each.name + "=" + each.text);
   for (const std::string& each : overrides) digest.add_field(each);

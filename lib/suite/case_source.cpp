@@ -29,8 +29,8 @@ class CaseTasks final : public TaskSource {
     std::shared_ptr<const std::string>& setup = setups_[{series.document->file, series.target}];
     if (!setup) {
       setup = std::make_shared<const std::string>(
-          pack(CaseSetup{space_.file(ref), series.target->device.value_or(DeviceInfo()), options.overrides,
-                         options.run, options.no_cache, options.saved.cases}));
+          pack(CaseSetup{space_.file(ref), series.target->placement, options.overrides, options.run,
+                         options.no_cache, options.saved.cases}));
     }
     Task task{next_id_++, setup,
               pack(CaseRequest{series.document->index, ref.point, options.fail_fast && !job->is_extra,

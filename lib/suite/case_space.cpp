@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "execute/run_case.hpp"
+#include "result/fields.hpp"
 #include "result/verdict.hpp"
 
 namespace clpipe::core {
@@ -26,9 +27,8 @@ std::string renamed(const Document& document, const std::string& id) {
 
 CaseSpace::CaseSpace(const Documents& documents, std::vector<Target> targets, const SuiteOptions& options,
                      TimeLimit& limit)
-    : documents_(documents), options_(options), targets_(std::move(targets)) {
+    : documents_(documents), options_(options), limit_(limit), targets_(std::move(targets)) {
   for (const Target& target : targets_) {
-    const DeviceInfo* device = target.device ? &*target.device : nullptr;
     for (const Document& document : documents.documents) {
       if (document.broken && &target != targets_.data()) continue;
       series_.push_back({&document, &target});
@@ -36,6 +36,9 @@ CaseSpace::CaseSpace(const Documents& documents, std::vector<Target> targets, co
       for (const Diagnostic& diagnostic : document.diagnostics) extra.diagnostics.add(diagnostic);
       guard(series_.size() - 1, [&](Series& series) {
         if (document.broken) return;
+        limit.restart();
+        series.backend = target.placement.backend_of(document.pipeline, &limit);
+        const DeviceInfo* device = target.device ? &target.placement.nearest_to(series.backend) : nullptr;
         series.sweep.emplace(document.pipeline, options.overrides, device, &limit, options.saved.cases);
         extra.files.emplace(*document.pipeline, device, limit);
       });
@@ -107,7 +110,13 @@ SweepSampler CaseSpace::sampler(size_t series, const std::vector<SweepSampler::P
 CaseResult CaseSpace::blank(CaseRef ref) const {
   const Series& of = series(ref);
   CaseResult result;
-  if (of.sweep) result = blank_result((*of.sweep)[ref.point]);
+  result.backend = of.backend;
+  if (of.sweep) {
+    const Case chosen = (*of.sweep)[ref.point];
+    result = blank_result(chosen);
+    limit_.restart();
+    result.backend = of.target->placement.backend_of(chosen, &limit_);
+  }
   if (ref.is_group) {
     result.id = ref.group->id;
     const CaseResult first = blank_result((*of.sweep)[ref.group->members.front()]);
@@ -120,7 +129,7 @@ CaseResult CaseSpace::blank(CaseRef ref) const {
   result.id = of.document->qualifier + (of.sweep ? renamed(*of.document, result.id) : of.document->name);
   result.file = file(ref).path;
   if (of.document->pipeline) result.line = of.document->pipeline->where.line();
-  if (!of.document->broken) result.device = of.target->label;
+  if (!of.document->broken) result.device = of.target->label_for(result.backend);
   if (of.can_run()) return result;
 
   result.messages = of.messages;
@@ -141,7 +150,7 @@ void CaseSpace::complete(CaseRef ref, CaseResult& result) const {
   const Series& of = series(ref);
   if (of.document->name != of.document->pipeline->name) result.id = renamed(*of.document, result.id);
   result.id.insert(0, of.document->qualifier);
-  result.device = of.target->label;
+  result.device = of.target->label_for(result.backend);
   if (of.messages.empty()) return;
   std::erase_if(result.messages, [&](const Message& message) {
     return std::ranges::count(of.messages, message.rendered, &Message::rendered) > 0;
@@ -175,6 +184,8 @@ std::string CaseSpace::rerun_command(CaseRef ref) const {
   } else if (!options_.device.empty()) {
     add("--device", options_.device);
   }
+  if (const std::optional<Backend> asked = of.target->placement.asked)
+    add("--backend", std::string(word_for(*asked)));
   if (options_.timeout > 0) add("--timeout", fmt::format("{}", options_.timeout));
   for (const auto& [is_on, flag] :
        {std::pair(options_.run.strict, " --strict"), std::pair(options_.run.sanitize, " --sanitize"),

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/placement.hpp"
 #include "expand/grid.hpp"
 #include "expand/sweep_sampler.hpp"
 #include "suite/case_files.hpp"
@@ -20,6 +21,14 @@ struct Target {
   std::optional<Diagnostic> absence;
   /// The cases are only to be listed, so the absence matters only to a sweep that asks about the device.
   bool is_optional = false;
+  Placement placement;
+
+  /// The label of the device that runs that back end's cases.
+  const std::string& label_for(Backend backend) const {
+    return backend == Backend::cuda && placement.cuda && placement.cuda->index != device->index
+               ? placement.cuda->name
+               : label;
+  }
 };
 
 /// The cases of one document on one target.
@@ -32,6 +41,8 @@ struct Series {
   std::vector<Message> messages;
   /// Set if the cases cannot run.
   std::optional<Fault> fault;
+  /// The back end of the pipeline as it is written. Some of its cases may have the other.
+  Backend backend = Backend::opencl;
 
   bool can_run() const { return sweep && !fault; }
   /// `--cases-from` has no case of its pipeline.
@@ -108,6 +119,7 @@ class CaseSpace {
 
   const Documents& documents_;
   const SuiteOptions& options_;
+  TimeLimit& limit_;
   std::vector<Target> targets_;
   /// These two go together.
   std::vector<Series> series_;

@@ -32,7 +32,9 @@ class LoadedSetup {
       fail_run({}, fmt::format("a file that '{}' includes changed during the run", setup_.file.path));
     }
     document_ = document;
-    return sweep_.emplace(loaded_.pipelines[document], setup_.overrides, &setup_.device, nullptr,
+    const DeviceInfo& device =
+        setup_.placement.nearest_to(setup_.placement.backend_of(loaded_.pipelines[document]));
+    return sweep_.emplace(loaded_.pipelines[document], setup_.overrides, &device, nullptr,
                           setup_.saved_cases);
   }
 
@@ -44,6 +46,14 @@ class LoadedSetup {
   std::optional<Sweep> sweep_;
 };
 
+CaseResult skipped_result(const Case& chosen, Backend backend, const std::string& reason) {
+  CaseResult result = blank_result(chosen);
+  result.backend = backend;
+  result.status = Status::skipped;
+  result.message = reason;
+  return result;
+}
+
 }  // namespace
 
 void serve_cases(ParentConnection& parent, CaseFunction function) {
@@ -54,13 +64,15 @@ void serve_cases(ParentConnection& parent, CaseFunction function) {
     CaseResult failure;
     try {
       const CaseSetup& setup = loaded->setup();
-      const Sweep& sweep = loaded->sweep_of(request.document);
-      Runtime& runtime = devices.runtime(setup.device, !setup.no_cache);
+      const Case chosen = loaded->sweep_of(request.document)[request.point];
+      const Backend backend = setup.placement.backend_of(chosen);
+      if (!setup.placement.has(backend)) return skipped_result(chosen, backend, setup.placement.absence);
+      Runtime& runtime = devices.runtime(setup.placement.device_for(backend), !setup.no_cache);
       progress.reset();
       parent.begin();
       RunOptions options = setup.run;
       options.is_compared = request.is_compared;
-      return function(sweep[request.point], runtime, options, progress, request.settings);
+      return function(chosen, runtime, options, progress, request.settings);
     } catch (const Error& error) {
       add_error(failure, error.fault(), Message::from(error.diagnostic()));
     } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/placement.hpp"
 #include "execute/run_options.hpp"
 #include "execute/step_observer.hpp"
 #include "expand/sweep.hpp"
@@ -18,7 +19,7 @@ class Runtime;
 /// What a worker is sent once for all the cases of one file on one device.
 struct CaseSetup {
   PipelineFile file;
-  DeviceInfo device;
+  Placement placement;
   std::vector<Override> overrides;
   RunOptions run;
   bool no_cache = false;
@@ -29,7 +30,7 @@ void fields(auto& visit, CaseSetup& setup) {
   visit("path", setup.file.path);
   visit("text", setup.file.text);
   visit("digest", setup.file.digest);
-  visit("device", setup.device);
+  visit("placement", setup.placement);
   visit("overrides", setup.overrides);
   visit("run", setup.run);
   visit("no_cache", setup.no_cache);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -22,16 +23,22 @@ class WorkerDevices {
   WorkerDevices();
   ~WorkerDevices();
 
-  /// Opens a device that the parent has chosen, unless it is the one that is open.
+  /// Opens a device that the parent has chosen, unless it is the one that is open for its back end.
   Runtime& runtime(const DeviceInfo& device, bool use_disk_cache);
 
  private:
   std::vector<DeviceInfo> devices_;
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Runtime> runtime_;
+  struct Opened {
+    std::unique_ptr<Device> device;
+    std::unique_ptr<Runtime> runtime;
+  };
+  /// By Backend.
+  std::array<Opened, 2> opened_;
 };
 
 /// The devices, in the parent. Having none is a run error.
 std::vector<DeviceInfo> devices_of(ProcessPool& pool);
+/// What the workers' `why_no_cuda` gives.
+std::optional<std::string> why_workers_lack_cuda(ProcessPool& pool);
 
 }  // namespace clpipe::core

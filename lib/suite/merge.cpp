@@ -108,14 +108,15 @@ std::vector<CaseResult> concatenated(std::vector<NamedRun>& parts) {
   std::vector<CaseResult> cases;
   for (auto& [name, run] : parts) {
     for (CaseResult& result : run.cases) {
-      const auto [holder, is_new] = holders.try_emplace({result.device, result.file, result.id}, &name);
+      const auto [holder, is_new] =
+          holders.try_emplace({device_label(result), result.file, result.id}, &name);
       // A broken file has no device, and is in the run on each.
       if (!is_new && result.device.empty() && result.status == Status::error) continue;
       if (!is_new) {
         fail_input({}, fmt::format("the case '{}' on {} is given twice: in '{}' and '{}'", result.id,
-                                   result.device, *holder->second, name));
+                                   device_label(result), *holder->second, name));
       }
-      while (!ids.emplace(result.device, result.id).second) result.id.insert(0, result.file + ":");
+      while (!ids.emplace(device_label(result), result.id).second) result.id.insert(0, result.file + ":");
       cases.push_back(std::move(result));
     }
   }

@@ -11,6 +11,14 @@
 
 namespace clpipe::core {
 
+namespace {
+
+std::string label_of(const Series& series) {
+  return device_label({.device = series.target->label_for(series.backend), .backend = series.backend});
+}
+
+}  // namespace
+
 RunLog::RunLog(CaseSpace& space, Observer& observer) : space_(space), observer_(observer) {}
 
 void RunLog::expect(size_t cases) {
@@ -54,14 +62,14 @@ void RunLog::release(size_t position) {
     observer_.on_case({state_, shown_});
   }
   if (shown_ < size() && !result(shown_).output.empty())
-    observer_.on_output(space_.series(refs_[shown_]).target->label, result(shown_).output);
+    observer_.on_output(label_of(space_.series(refs_[shown_])), result(shown_).output);
 }
 
 void RunLog::revise(size_t position) { observer_.on_change({state_, position}); }
 
 void RunLog::add_output(size_t position, std::string_view text) {
   budget_.capture(result(position).output, text);
-  if (position == shown_) observer_.on_output(space_.series(refs_[position]).target->label, text);
+  if (position == shown_) observer_.on_output(label_of(space_.series(refs_[position])), text);
 }
 
 void RunLog::restart(size_t position) {

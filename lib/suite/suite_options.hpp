@@ -26,6 +26,8 @@ struct SuiteOptions {
   std::vector<PipelineSource> sources;
   std::vector<Override> overrides;
   std::string device;
+  /// Without one, `CLPIPE_BACKEND` and then each file decide.
+  std::optional<Backend> backend;
   /// A case must have one of the filters in its id, and be one of the ids, where there are any.
   std::vector<std::string> filters;
   std::vector<std::string> ids;

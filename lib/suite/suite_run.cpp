@@ -73,6 +73,7 @@ SuiteRun::SuiteRun(SuiteOptions options, ReportFiles reports, const std::atomic<
                 cancelled),
       pool_(workers != nullptr ? *workers : own_pool_) {
   refuse_conflicting_options(options_);
+  options_.backend = asked_or_preset(options_.backend);
   options_.run.trace = options_.run.trace || reports_.has("trace");
   if (options_.shard) note_doubts_about(*options_.shard, reports_, observer);
   reports_.prepare(options_.shard ? options_.shard->index : 1);
@@ -108,6 +109,8 @@ std::vector<Target> SuiteRun::find_targets(bool is_listing) {
     const bool has_twin =
         std::ranges::count(chosen, device.name, [&](size_t other) { return devices[other].name; }) > 1;
     targets.push_back({device, has_twin ? fmt::format("{} (device {})", device.name, index) : device.name});
+    targets.back().placement = {
+        devices, index, {options_.device, local_rank(), options_.backend, why_workers_lack_cuda(pool_)}};
   }
   return targets;
 }

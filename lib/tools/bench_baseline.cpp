@@ -61,12 +61,19 @@ Baseline::Baseline(std::string name, RunResult earlier) : name_(std::move(name))
 const CaseResult* Baseline::counterpart(const CaseResult& result) const {
   const auto found = by_id_.find(result.id);
   if (found == by_id_.end()) return nullptr;
-  const auto same_device = std::ranges::find(found->second, result.device, &CaseResult::device);
-  return same_device == found->second.end() ? &found->second.front() : &*same_device;
+  const CaseResult* first = nullptr;
+  for (const CaseResult& earlier : found->second) {
+    if (earlier.backend != result.backend) continue;
+    if (earlier.device == result.device) return &earlier;
+    if (first == nullptr) first = &earlier;
+  }
+  return first;
 }
 
 std::optional<std::string> Baseline::doubt_about(const CaseResult& result, const CaseResult* earlier) const {
-  if (earlier == nullptr) return fmt::format("no baseline in '{}'", name_);
+  if (earlier == nullptr)
+    return fmt::format("no baseline in '{}'{}", name_,
+                       by_id_.contains(result.id) ? " for this back end" : "");
   if (earlier->device != result.device) {
     return fmt::format("the device differs: the baseline ran on '{}', and this on '{}'", earlier->device,
                        result.device);

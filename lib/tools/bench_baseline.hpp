@@ -27,7 +27,7 @@ class Baseline {
   std::vector<Message> judge(RunResult& run, const Rules& rules) const;
 
  private:
-  /// The case of that id on the same device, or else on the first device that has it; or null.
+  /// The case of that id and back end on the same device, or else on the first device that has it; or null.
   const CaseResult* counterpart(const CaseResult& result) const;
   std::optional<std::string> doubt_about(const CaseResult& result, const CaseResult* earlier) const;
 

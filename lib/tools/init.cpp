@@ -71,7 +71,8 @@ void run_init(const InitOptions& options, Console& console) {
   if (std::error_code ignored; std::filesystem::exists(options.output, ignored)) {
     fail_input({}, fmt::format("'{}' exists; remove it, or give -o another name", options.output));
   }
-  const auto device = open_chosen_device(options.device);
+  const Placement placement = place_on_chosen_device(options.device, options.backend);
+  const auto device = open_device(placement.device_for(placement.backend_of(options.source.spec())));
   ProgramCache programs(*device, true);
   DraftOptions draft{.source = options.source, .golden = options.golden};
   const std::shared_ptr<BuiltProgram> program = build_with_guesses(programs, draft);

@@ -10,6 +10,7 @@ namespace clpipe::core {
 struct InitOptions {
   BareSource source;
   std::string device;
+  std::optional<Backend> backend;
   /// The pipeline file to make; empty for standard output.
   std::string output;
   bool golden = false;

@@ -146,6 +146,10 @@ class Draft {
   }
 
   void add_kernel(const Signature& signature) {
+    if (signature.unsupported) {
+      left_out_ += fmt::format("# {} is left out: {}.\n", signature.name, *signature.unsupported);
+      return;
+    }
     if (const Parameter* unfit = unfit_parameter(signature)) {
       left_out_ += fmt::format("# {} is left out: a pipeline cannot give it '{}'.\n", signature.name,
                                unfit->to_string());
@@ -167,8 +171,9 @@ class Draft {
       for (const size_t extent : guess.local()) local.push_back({extent});
       keys += ", local: " + kernel.formulas(local);
     }
-    kernels_ += fmt::format("  {}: {{{}}}\n", signature.name, keys);
-    steps_ += fmt::format("  # {}\n  - run: {}\n", signature.to_string(), signature.name);
+    if (guess.takes_shared_bytes()) keys += fmt::format(", shared_bytes: {}", guess.local_bytes());
+    kernels_ += fmt::format("  {}: {{{}}}\n", yaml_text(signature.name), keys);
+    steps_ += fmt::format("  # {}\n  - run: {}\n", signature.to_string(), yaml_text(signature.name));
     if (!arguments.empty()) steps_ += fmt::format("    args: {{{}}}\n", join(arguments, ", "));
   }
 
@@ -200,7 +205,7 @@ class Draft {
                                  : kernel.struct_data(type, memory.is_settings);
     const bool is_alone = program_.signatures().size() == 1;
     const std::string name =
-        fresh_name(is_alone ? parameter.name : kernel.signature.name + "_" + parameter.name);
+        fresh_name(is_alone ? parameter.name : kernel.signature.function_name() + "_" + parameter.name);
     memory_ += fmt::format(
         "  {}: {{type: {}, shape: {}, init: {}{}}}\n", name, type.name(), kernel.formulas(memory.shape), data,
         parameter.image_kind == Parameter::ImageKind::layers ? ", image: raw, layers: true"

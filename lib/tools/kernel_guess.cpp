@@ -94,7 +94,7 @@ const Parameter* unfit_parameter(const Signature& signature) {
 }
 
 KernelGuess::KernelGuess(const SourceOutline& outline, const Signature& signature)
-    : signature_(signature), code_(outline, signature.name) {
+    : signature_(signature), code_(outline, signature.function_name()) {
   guess_launch();
   axes_ = local_.size();
   for (const Parameter& parameter : signature.parameters) {
@@ -133,6 +133,8 @@ void KernelGuess::guess_launch() {
       rank > 1 && has_flat_groups && code_.asks_for("get_group_id", 0) && !code_.asks_for("get_global_id", 0);
   local_.assign(rank, has_group_per_row_ ? 1 : rank == 3 ? 4 : 16);
   if (has_group_per_row_) local_[0] = 16;
+  // CUDA kernels count on whole warps.
+  if (signature_.language == SourceLanguage::cuda && (rank == 1 || has_group_per_row_)) local_[0] = 32;
   if (signature_.required_local) local_.assign(required.begin(), required.begin() + rank);
 }
 
@@ -198,7 +200,15 @@ KernelGuess::Memory KernelGuess::memory(const Parameter& parameter, size_t side)
     while (spare > 4 && SideMultiple{spare * element_size, axes_}.at(side) > most_spare_bytes) spare /= 2;
     for (const SideMultiple& extent : items) spare *= has_group_per_row_ ? 1 : extent.factor;
   }
+  // A pointer to CUDA's float3 takes three scalars for each element.
+  if (parameter.size > element_size && !memory.shape.empty())
+    memory.shape.back().factor *= parameter.size / element_size;
   return memory;
+}
+
+bool KernelGuess::takes_shared_bytes() const {
+  return signature_.language == SourceLanguage::cuda && code_.mentions("extern") &&
+         code_.mentions("__shared__");
 }
 
 size_t KernelGuess::local_bytes() const {

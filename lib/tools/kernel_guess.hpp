@@ -53,7 +53,9 @@ class KernelGuess {
   /// The value of an integer parameter or field, if its name or its use tells what it is. Others get 1.
   std::optional<SideMultiple> integer(std::string_view name, Scalar scalar) const;
   Memory memory(const Parameter& parameter, size_t side) const;
-  /// For a `__local` pointer.
+  /// Whether it is a CUDA kernel that seems to need `shared_bytes`.
+  bool takes_shared_bytes() const;
+  /// For a `__local` pointer, or for `shared_bytes`.
   size_t local_bytes() const;
 
   bool has_integers() const { return has_integers_; }

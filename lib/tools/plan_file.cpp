@@ -31,10 +31,11 @@ std::optional<SweepPoint> first_point(const Sweep& sweep, Console& console) {
   return points->empty() ? std::nullopt : std::optional(points->front());
 }
 
-std::vector<Case> cases_to_plan(const Documents& loaded, const PlanOptions& options, const DeviceInfo& device,
-                                Diagnostics& diagnostics, Console& console) {
+std::vector<Case> cases_to_plan(const Documents& loaded, const PlanOptions& options,
+                                const Placement& placement, Diagnostics& diagnostics, Console& console) {
   std::vector<Case> cases;
   for (const Document& document : loaded.documents) {
+    const DeviceInfo& device = placement.nearest_to(placement.backend_of(document.pipeline));
     const Sweep sweep(document.pipeline, options.overrides, &device, nullptr, options.saved.cases);
     const std::optional<SweepPoint> point =
         options.id.empty() ? first_point(sweep, console) : sweep.find(options.id);
@@ -48,8 +49,15 @@ std::vector<Case> cases_to_plan(const Documents& loaded, const PlanOptions& opti
 }
 
 /// Empty if the case is skipped.
-std::optional<ExitStatus> plan_case(Case chosen, Runtime& runtime, const PlanOptions& options,
+std::optional<ExitStatus> plan_case(Case chosen, const Placement& placement, const PlanOptions& options,
                                     Console& console) {
+  const Backend backend = placement.backend_of(chosen);
+  if (!placement.has(backend)) {
+    console.remark(fmt::format("{} is skipped: {}", chosen.id, placement.absence));
+    return std::nullopt;
+  }
+  const std::unique_ptr<Device> device = open_device(placement.device_for(backend));
+  Runtime runtime(*device, true);
   StepObserver silent;
   Instance instance(std::move(chosen), runtime, {}, silent);
   const CaseResult result = instance.result();
@@ -63,7 +71,7 @@ std::optional<ExitStatus> plan_case(Case chosen, Runtime& runtime, const PlanOpt
   if (result.status == Status::error) return exit_status(result.fault);
   if (options.dot) terminal.verbatim(plan_as_dot(instance));
   if (!options.dot && !options.source) {
-    terminal.out(fmt::format("{} on {}\n", printable_line(result.id), result.device), Ink::strong);
+    terminal.out(fmt::format("{} on {}\n", printable_line(result.id), device_label(result)), Ink::strong);
     terminal.out(plan_as_text(instance));
   }
   return ExitStatus::success;
@@ -85,15 +93,14 @@ ExitStatus plan_file(const PlanOptions& options, Console& console) {
   require_pipelines_for(options.saved, loaded);
 
   const std::vector<DeviceInfo> devices = list_devices();
-  const std::unique_ptr<Device> device =
-      open_device(devices[choose_devices(devices, options.device).front()]);
-  Runtime runtime(*device, true);
+  const Placement placement(devices, choose_devices(devices, options.device).front(),
+                            {options.device, 0, options.backend, why_no_cuda()});
   Diagnostics warnings;
-  std::vector<Case> cases = cases_to_plan(loaded, options, device->info(), warnings, console);
+  std::vector<Case> cases = cases_to_plan(loaded, options, placement, warnings, console);
   for (const Diagnostic& each : warnings.sorted()) console.show(Message::from(each));
   ExitStatus status = ExitStatus::nothing_ran;
   for (Case& chosen : cases) {
-    const std::optional<ExitStatus> planned = plan_case(std::move(chosen), runtime, options, console);
+    const std::optional<ExitStatus> planned = plan_case(std::move(chosen), placement, options, console);
     if (planned && (status == ExitStatus::nothing_ran || status == ExitStatus::success)) status = *planned;
   }
   return status;

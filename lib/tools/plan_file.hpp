@@ -15,6 +15,7 @@ struct PlanOptions {
   std::vector<Override> overrides;
   SavedCases saved;
   std::string device;
+  std::optional<Backend> backend;
   /// Empty for the first case of each document.
   std::string id;
   bool dot = false;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/placement.hpp"
 #include "base/interruption.hpp"
 #include "base/text.hpp"
 #include "base/wire.hpp"
@@ -30,7 +31,7 @@ constexpr double least_seconds_to_build = 120;
 struct ProbeSetup {
   /// With no files: each request names one.
   BareSource source;
-  DeviceInfo device;
+  Placement placement;
   size_t size = 0;
   double timeout = 0;
   bool no_cache = false;
@@ -38,7 +39,7 @@ struct ProbeSetup {
 
 void fields(auto& visit, ProbeSetup& setup) {
   visit("source", setup.source);
-  visit("device", setup.device);
+  visit("placement", setup.placement);
   visit("size", setup.size);
   visit("timeout", setup.timeout);
   visit("no_cache", setup.no_cache);
@@ -88,7 +89,8 @@ ProbeReply answer_probe(ParentConnection& parent, WorkerDevices& devices, ProbeS
   setup.source.files = {request.file};
   ProbeReply reply;
   try {
-    Runtime& runtime = devices.runtime(setup.device, !setup.no_cache);
+    const Backend backend = setup.placement.backend_of(setup.source.spec());
+    Runtime& runtime = devices.runtime(setup.placement.device_for(backend), !setup.no_cache);
     // The build was timed when the kernels were listed, and does not count against each of them.
     if (kernel.empty()) parent.begin();
     Diagnostics warnings;
@@ -251,8 +253,10 @@ ExitStatus run_probe(const ProbeOptions& options, ReportFiles& reports, Console&
                     [&](std::string_view text) { console.terminal().err(text); }},
                    interruption_flag());
   const std::vector<DeviceInfo> devices = devices_of(pool);
-  setup.device = devices[choose_one_device(devices, options.device)];
-  report.device = setup.device.name;
+  setup.placement = {devices,
+                     choose_one_device(devices, options.device),
+                     {options.device, 0, options.backend, why_workers_lack_cuda(pool)}};
+  report.device = setup.placement.nearest_to(setup.placement.backend_of(options.source.spec())).name;
   report.rows = list_kernels(pool, setup, options.source.files, console);
   run_kernels(pool, setup, report.rows, console);
   return publish_probe(report, reports, console);

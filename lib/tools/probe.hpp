@@ -15,6 +15,7 @@ struct ProbeOptions {
   /// Each file is a program of its own.
   BareSource source;
   std::string device;
+  std::optional<Backend> backend;
   size_t size = 1024;
   size_t jobs = 1;
   /// Seconds for the four launches of a kernel.

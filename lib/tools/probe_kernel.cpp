@@ -38,15 +38,23 @@ std::optional<size_t> first_element_where(const ProbeArgument& argument, size_t 
   return std::nullopt;
 }
 
+Signature with_shared_bytes(Signature signature, const BuiltProgram& program) {
+  if (signature.language != SourceLanguage::cuda) return signature;
+  const SourceOutline outline(program.source());
+  if (KernelGuess(outline, signature).takes_shared_bytes())
+    signature.parameters.push_back(shared_bytes_parameter());
+  return signature;
+}
+
 class KernelProbe {
  public:
   KernelProbe(Device& device, Queue& queue, BuiltProgram& program, const Signature& signature,
               ProbeSizing sizing, size_t size)
       : device_(device),
         queues_(device.info(), std::array{&queue}, &profiler_),
-        call_(program, signature, device.info()),
-        signature_(signature),
-        payloads_(make_payloads(program, signature, call_.kernel(), device.info(), sizing, size)),
+        signature_(with_shared_bytes(signature, program)),
+        call_(program, signature_, device.info()),
+        payloads_(make_payloads(program, signature_, call_.kernel(), device.info(), sizing, size)),
         margin_(round_up(size_t{16} << 10, device.info().alignment)) {}
 
   ProbeFinding find() {
@@ -182,8 +190,8 @@ class KernelProbe {
   Device& device_;
   Profiler profiler_{{"main"}, false};
   Queues queues_;
+  Signature signature_;
   KernelCall call_;
-  const Signature& signature_;
   ProbePayloads payloads_;
   size_t margin_;
   std::unique_ptr<Sampler> sampler_;

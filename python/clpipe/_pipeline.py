@@ -43,9 +43,12 @@ class DeviceLock:
 class Device:
     """An open device, with the programs that have been built for it. Threads that share one take turns."""
 
-    def __init__(self, choice: str | int = "") -> None:
-        """`choice` is as `--device`: an index, "gpu", "cpu" or part of a name. The default is the command's."""
-        self._native = _native.Device(str(choice))
+    def __init__(self, choice: str | int = "", backend: str | None = None) -> None:
+        """`choice` is as `--device`: an index, "gpu", "cpu" or part of a name. `backend` is "opencl" or "cuda".
+
+        The defaults are the command's.
+        """
+        self._native = _native.Device(str(choice), backend or "")
         self._lock = DeviceLock()
 
     def name(self) -> str:

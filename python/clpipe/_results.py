@@ -74,6 +74,7 @@ class Case:
     file: str
     line: int
     device: str
+    backend: Literal["opencl", "cuda"]
     params: dict[str, float | str]
     status: Literal["passed", "failed", "error", "skipped", "xfailed", "not_run"]
     fault: Literal["input", "run", "driver"] | None = None

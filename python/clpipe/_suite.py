@@ -88,6 +88,7 @@ def run(
     sweep: Mapping[str, Iterable[Value]] | None = None,
     filter: str | None = None,
     device: str | int | None = None,
+    backend: str | None = None,
     jobs: int = 1,
     timeout: float | None = None,
     strict: bool = False,
@@ -106,6 +107,8 @@ def run(
     """
     flags = {"strict": strict, "sanitize": sanitize, "mutate": mutate, "update": update, "fail_fast": fail_fast}
     suite = suite_with(device, timeout, no_cache=no_cache, host_checks=host_checks, **flags)
+    if backend is not None:
+        suite.backend(backend)
     sources: list[Source] = [paths] if isinstance(paths, str | os.PathLike | Mapping) else list(paths)
     dicts = 0
     for source in sources:

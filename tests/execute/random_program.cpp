@@ -273,7 +273,7 @@ class ProgramMaker {
 
 }  // namespace
 
-RandomProgram make_random_program(uint32_t seed, bool independent) {
+RandomProgram make_random_program(uint32_t seed, bool independent, size_t passes) {
   Model model;
   std::string text = "memory:\n";
   for (uint32_t buffer = 0; buffer < buffer_count; ++buffer) {
@@ -283,8 +283,9 @@ RandomProgram make_random_program(uint32_t seed, bool independent) {
   }
   ProgramMaker maker(seed);
   const ModelStep steps = independent ? maker.independent() : maker.tangled();
-  steps.run(model);
-  text += fmt::format("steps:\n  - set: {{v0: 0, v1: 0, v2: 0, v3: 0}}\n  - steps: {}\n", steps.text);
+  for (size_t pass = 0; pass < passes; ++pass) steps.run(model);
+  text += fmt::format("steps:\n  - set: {{v0: 0, v1: 0, v2: 0, v3: 0}}\n  - loop: {}\n    steps: {}\n",
+                      passes, steps.text);
   return {text, model.memory, model.prints};
 }
 

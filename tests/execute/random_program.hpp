@@ -15,6 +15,7 @@ struct RandomProgram {
 };
 
 /// With `independent`, the top level is one loop of streams that only read what they share.
-RandomProgram make_random_program(uint32_t seed, bool independent);
+/// All of it is in a loop of `passes`.
+RandomProgram make_random_program(uint32_t seed, bool independent, size_t passes = 1);
 
 }  // namespace clpipe::core

@@ -33,7 +33,7 @@ class Rig : public OffloadSite {
   size_t handed_back = 0;
 
   explicit Rig(const char* offload_from = "1")
-      : device_(open_chosen_device()),
+      : device_(open_test_device()),
         programs_(*device_, false),
         offloader_([&] {
           setenv("CLPIPE_OFFLOAD_FROM", offload_from, 1);

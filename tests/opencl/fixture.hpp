@@ -17,7 +17,7 @@ namespace clpipe::core {
 
 /// The device that `CLPIPE_DEVICE` names, or the default one.
 struct OpenDevice {
-  explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open_chosen_device(pinning)) {}
+  explicit OpenDevice(Pinning pinning = Pinning::on_gpus) : device(open_test_device(pinning)) {}
 
   /// Mesa 22's compiler gives no warnings for a program that builds, and no status of its own for bad
   /// options.

@@ -30,6 +30,7 @@ CaseResult full_result() {
                      {"on", Number::of_bool(true)},
                      {"a", Number::of_real(0.1)}},
           .device = "gpu",
+          .backend = Backend::cuda,
           .status = Status::error,
           .fault = Fault::driver,
           .unchecked = true,

@@ -30,13 +30,18 @@ constexpr ScalarType scalar_type{sizeof(T), std::is_floating_point_v<T>, std::is
 
 }  // namespace detail
 
+/// The API that runs kernels. CUDA runs both CUDA C++ and OpenCL C.
+enum class Backend : std::uint8_t { opencl, cuda };
+
 /// An open device, with the programs built for it. Copies share it, and keep it open. A Device and all that
 /// was made with it serve one thread at a time; separate ones serve separate threads.
 class Device {
  public:
   /// As `--device`: an index, `gpu`, `cpu` or part of a name. With none, `CLPIPE_DEVICE`, else the first GPU,
   /// else the first device.
+  /// Its back end is `CLPIPE_BACKEND`, else OpenCL.
   explicit Device(std::string_view choice = {});
+  Device(std::string_view choice, Backend backend);
 
   std::string name() const;
 

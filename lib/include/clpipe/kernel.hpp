@@ -93,7 +93,8 @@ template <Scalar T>
 Argument inout(Array<T>& array) {
   return {Argument::Use::inout, array};
 }
-/// That many elements of `__local` memory.
+/// That many elements of `__local` memory. After a CUDA kernel's own arguments, that many bytes of dynamic
+/// shared memory.
 inline Argument local(std::size_t count) { return {Argument::Use::local, count}; }
 
 /// One to three dimensions, in OpenCL's order. `local` may be left out.

@@ -30,6 +30,7 @@ class Case {
   const std::string& id() const;
   const std::string& file() const;
   const std::string& device() const;
+  Backend backend() const;
   Status status() const;
   /// Why it did not simply pass.
   const std::string& message() const;

@@ -73,6 +73,8 @@ class Suite {
   Suite& sweep(std::string_view name, std::string_view values);
   /// `--device`. The default is `CLPIPE_DEVICE`.
   Suite& device(std::string_view choice);
+  /// `--backend`. The default is `CLPIPE_BACKEND`, and then what each file says.
+  Suite& backend(Backend backend);
   /// `--filter`, which may be given many times.
   Suite& filter(std::string_view text);
   /// `--case`, which may be given many times.

@@ -1,0 +1,170 @@
+#include "source/host_code.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "source/c_text.hpp"
+
+namespace clpipe::core {
+namespace {
+
+using WordSet = std::set<std::string, std::less<>>;
+
+bool has_any_word(std::string_view text, const WordSet& words) {
+  while (!text.empty()) {
+    const std::string_view word = leading_word(text);
+    if (words.contains(word)) return true;
+    text.remove_prefix(std::max<size_t>(word.size(), 1));
+  }
+  return false;
+}
+
+/// The words that put a declaration on the device, and the macros that lead to one.
+WordSet device_words(const std::vector<std::string>& codes) {
+  WordSet words = {"__global__", "__device__", "__constant__", "__shared__", "__managed__", "constexpr"};
+  for (size_t known = 0; std::exchange(known, words.size()) != words.size();) {
+    for (const std::string& code : codes) {
+      for (const Directive& directive : directives_of(code)) {
+        if (directive.name == "define" && has_any_word(directive.rest, words))
+          words.emplace(leading_word(directive.rest));
+      }
+    }
+  }
+  return words;
+}
+
+/// `template <...>` is passed over.
+std::string_view without_template_heading(std::string_view head) {
+  while (leading_word(head) == "template") {
+    size_t at = head.find('<');
+    for (int depth = 0;
+         at < head.size() && (depth += (head[at] == '<' ? 1 : 0) - (head[at] == '>' ? 1 : 0)) > 0;)
+      ++at;
+    if (at >= head.size()) break;
+    head = trim(head.substr(at + 1));
+  }
+  return head;
+}
+
+class HostCodeBlanker {
+ public:
+  /// `code` is `text` without its comments.
+  HostCodeBlanker(std::string& text, std::string code, const WordSet& device_words)
+      : text_(text), code_(std::move(code)), device_words_(device_words) {
+    for (const Directive& directive : directives_of(code_)) {
+      const size_t start = code_.find_last_of("#%", directive.name.data() - code_.data());
+      std::fill_n(&code_[start], std::min(code_.find('\n', start), code_.size()) - start, ' ');
+    }
+    for (size_t at = 0; (at = code_.find_first_of("\"'", at)) != std::string::npos; ++at) {
+      // An apostrophe between digits only parts them.
+      if (code_[at] == '\'' && at > 0 && code_[at - 1] >= '0' && code_[at - 1] <= '9') continue;
+      const char quote = code_[at];
+      for (++at; at < code_.size() && code_[at] != quote && code_[at] != '\n'; ++at) {
+        if (code_[at] == '\\' && at + 1 < code_.size()) code_[at++] = '_';
+        code_[at] = '_';
+      }
+    }
+  }
+
+  /// Walks the declarations of a file, a namespace or a class.
+  void walk(size_t begin, size_t end, bool is_class) {
+    for (size_t start = begin, at = begin; (at = code_.find_first_of("({;", at)) < end; ++at) {
+      if (code_[at] == '(') {
+        at = closing(at, '(', ')');
+        continue;
+      }
+      const std::string_view head = trim(std::string_view(code_).substr(start, at - start));
+      const std::string_view declarator = without_template_heading(head);
+      const size_t open = at;
+      if (code_[open] == '{') at = std::min(closing(open, '{', '}'), end - 1);
+      if (code_[open] == '{' && is_namespace(declarator)) {
+        walk(open + 1, at, false);
+      } else if (code_[open] == '{' && is_type(declarator)) {
+        if (!has_word(declarator, "enum")) walk(open + 1, at, true);
+        continue;
+      } else if (code_[open] == '{' && !is_function(declarator)) {
+        // These braces hold an initialiser, and the declaration goes on.
+        continue;
+      } else if (is_host_code(head, code_[open] == '{', is_class)) {
+        blank(is_class ? after_label(start, open) : start, at + 1);
+      }
+      start = at + 1;
+    }
+  }
+
+ private:
+  size_t closing(size_t at, char open, char close) const {
+    for (int depth = 0;
+         at + 1 < code_.size() && (depth += (code_[at] == open ? 1 : 0) - (code_[at] == close ? 1 : 0)) > 0;)
+      ++at;
+    return at;
+  }
+
+  /// Just past a `public:` or the like, if one lies between the two.
+  size_t after_label(size_t start, size_t end) const {
+    const std::string_view head = std::string_view(code_).substr(start, end - start);
+    const std::string_view word = leading_word(trim(head));
+    return word == "public" || word == "private" || word == "protected" ? start + head.find(':') + 1 : start;
+  }
+
+  static bool is_namespace(std::string_view head) {
+    return has_word(head, "namespace") || (head.starts_with("extern") && head.ends_with('"'));
+  }
+
+  static bool is_type(std::string_view head) {
+    static const WordSet words = {"struct", "class", "union", "enum"};
+    return has_any_word(head, words) && !head.ends_with(')') && !head.ends_with("const") &&
+           head.find_first_of("={") == std::string_view::npos;
+  }
+
+  static bool is_function(std::string_view head) {
+    const size_t bracket = head.find('(');
+    return bracket != std::string_view::npos && (head.find('=') > bracket || has_word(head, "operator"));
+  }
+
+  bool is_host_code(std::string_view head, bool has_body, bool is_class) const {
+    static const WordSet lasting = {"typedef", "using", "static_assert", "struct", "class",
+                                    "union",   "enum",  "namespace",     "concept"};
+    if (head.empty() || has_any_word(head, device_words_)) return false;
+    if (has_body) return true;
+    const std::string_view declarator = without_template_heading(head);
+    if (is_class || has_any_word(declarator.substr(0, declarator.find('(')), lasting)) return false;
+    // A line that is only a macro's call may declare anything.
+    if (trim(declarator.substr(leading_word(declarator).size())).starts_with('(')) return false;
+    const bool is_constant =
+        has_word(declarator, "const") && declarator.find('=') != std::string_view::npos &&
+        !is_function(declarator) &&
+        declarator.substr(0, declarator.find('=')).find_first_of("*:[") == std::string_view::npos;
+    return !is_constant;
+  }
+
+  /// Directives and comments stay, since they are blank in the code.
+  void blank(size_t begin, size_t end) {
+    for (size_t at = begin; at < end; ++at) {
+      if (code_[at] != ' ' && code_[at] != '\n' && text_[at] != '\n') text_[at] = ' ';
+    }
+  }
+
+  std::string& text_;
+  /// With directives blanked, and literals filled with underscores.
+  std::string code_;
+  const WordSet& device_words_;
+};
+
+}  // namespace
+
+bool blank_host_code(const std::vector<std::string*>& texts) {
+  std::vector<std::string> codes;
+  for (const std::string* text : texts) codes.push_back(without_comments(*text));
+  const WordSet words = device_words(codes);
+  bool changed = false;
+  for (size_t k = 0; k < texts.size(); ++k) {
+    const std::string before = *texts[k];
+    HostCodeBlanker(*texts[k], codes[k], words).walk(0, before.size(), false);
+    changed = changed || *texts[k] != before;
+  }
+  return changed;
+}
+
+}  // namespace clpipe::core
