@@ -15,13 +15,14 @@ from typing import Any
 
 from figures import HEADING
 from harness import HERE, Broken, Harness
-from rows import GPU_ROWS, ROWS
+from rows import CUDA_ROWS, GPU_ROWS, ROWS
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, epilog=f"rows: {', '.join(ROWS)}")
     add = parser.add_argument
     add("-d", "--device", metavar="SPEC", default=os.environ.get("CLPIPE_DEVICE"), help="as for clpipe run")
+    add("--backend", choices=("opencl", "cuda"), default="opencl", help="clpipe's, in the rows that name none")
     add("--rows", metavar="A,B", help="only these rows; one that is meant for a GPU then runs on any device")
     add("--clpipe", metavar="PATH", type=Path, default=HERE.parent / "build" / "clpipe", help="default: build/clpipe")
     add("--python", metavar="PATH", default=sys.executable, help="the interpreter that has pyopencl and NumPy")
@@ -62,6 +63,9 @@ def measure_rows(bench: Harness, chosen: str | None) -> list[dict[str, Any]]:
         if name in GPU_ROWS and not device["is_gpu"] and not chosen:
             print(f"{name:<16} skipped: it needs a GPU")
             rows.append({"name": name, "status": "skipped"})
+        elif name in CUDA_ROWS and "cuda" not in device:
+            print(f"{name:<16} skipped: it needs CUDA")
+            rows.append({"name": name, "status": "skipped"})
         else:
             rows.append(measure(bench, name))
     print("versions:", "; ".join(f"{name} {version}" for name, version in bench.versions.items()))
@@ -74,6 +78,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="clpipe-bench-") as scratch:
         executable = arguments.clpipe.resolve()
         bench = Harness(executable, arguments.python, Path(scratch), quick=arguments.quick, rounds=arguments.rounds)
+        bench.environment["CLPIPE_BACKEND"] = arguments.backend
         try:
             bench.choose_device(arguments.device)
             rows = measure_rows(bench, arguments.rows)

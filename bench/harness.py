@@ -99,12 +99,14 @@ class Harness:
         cases: int = 1,
         phases: tuple[str, ...] = (),
         checked: bool = True,
+        backend: str | None = None,
         **params: object,
     ) -> Sample:
         """Runs a pipeline, all of whose cases must pass. `inner` is the sum of `phases` in its report."""
         report = self.scratch / "report.json"
         words: list[object] = [word for name, value in params.items() for word in ("-p", f"{name}={value}")]
         words += ["--json", report] if phases else []
+        words += ["--backend", backend] if backend else []
         sample, output = self.execute(self.executable, "run", HERE / pipeline, "-q", "-d", self.device["index"], *words)
         remark = "" if checked else r" \(\d+ unchecked\)"
         if not re.search(rf"^{cases} passed{remark} in ", output, re.MULTILINE):
@@ -123,6 +125,20 @@ class Harness:
         shutil.rmtree(folder, ignore_errors=True)
         host = self.cpp_executable, self.device["index"], HERE, mode, size
         return self.peer(self.executable, "capture", "-o", folder, "--", *host)
+
+    def repeated(self, pipeline: str, size: int) -> Sample:
+        """`inner` is the median time of the steps on CUDA, as `clpipe bench` gives it."""
+        report = self.scratch / "report.json"
+        words = ["-p", f"n={size}", "-d", self.device["index"], "--backend", "cuda", "--budget", 0.3, "--json", report]
+        sample, _ = self.execute(self.executable, "bench", HERE / pipeline, *words)
+        return replace(sample, inner=json.loads(report.read_bytes())["cases"][0]["bench"]["whole"]["median"])
+
+    def cuda_host(self, mode: str, size: int) -> Sample:
+        host = self.scratch / "cuda_host"
+        if not host.exists():
+            self.execute("nvcc", "-O3", "-arch=native", HERE / "cuda_host.cu", "-o", host)
+            self.versions["nvcc"] = self.execute("nvcc", "--version")[1].split("release ")[-1].split(",")[0]
+        return self.peer(host, self.device["cuda"]["ordinal"], mode, size)
 
     def numpy_host(self, mode: str, *words: object) -> Sample:
         if "pyopencl" not in self.versions:

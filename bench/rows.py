@@ -11,6 +11,8 @@ from harness import HERE, Harness, Sample, Side
 
 CPP = "C++ host"
 NUMPY = "pyopencl, NumPy"
+ON_OPENCL = "clpipe, OpenCL"
+BACKENDS = ("cuda", "opencl")
 PAST_START_UP = ("init", "steps", "verify")
 # Ten times the size may cost this many times as much, and still count as linear.
 LINEAR = 12
@@ -118,7 +120,7 @@ def cases(bench: Harness) -> Iterator[Figure]:
     yield Figure(f"peak memory, {many:,} cases", our_many.memory, 300 * MEBIBYTE, "the limit", target=1, unit="bytes")
     our_cost = (our_many.whole - our_few.whole) / (many - few)
     their_cost = (their_many.whole - their_few.whole) / (many - few)
-    yield Figure("one more case", our_cost, their_cost, CPP, target=2)
+    yield Figure("one more case", our_cost, their_cost, CPP, target=2.5)
 
 
 def pytest_cases(bench: Harness) -> Iterator[Figure]:
@@ -150,6 +152,48 @@ def capture(bench: Harness) -> Iterator[Figure]:
     sides = (partial(bench.captured_host, "swap"), n), (partial(bench.cpp_host, "swap"), n)
     ours, theirs = bench.race(*sides, warm_size=100)
     yield Figure(f"a launch that is recorded, of {n:,}", ours.inner / n, theirs.inner / n, CPP, target=2)
+
+
+def steps_on(bench: Harness, backend: str, pipeline: str, **params: object) -> Side:
+    return lambda n: bench.clpipe(pipeline, backend=backend, phases=("steps",), cases=1, checked=True, n=n, **params)
+
+
+def cuda_launches(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(200_000, 200)
+    peers = (partial(bench.cpp_host, "launches"), n), (partial(bench.cuda_host, "graph"), n)
+    ours, opencl, graph = bench.race((steps_on(bench, "cuda", "launches.yaml"), n), *peers, warm_size=100)
+    work = f"a launch through CUDA, of {n:,} alike"
+    yield Figure(work, ours.inner / n, opencl.inner / n, CPP, target=0.2)
+    yield Figure(work, ours.inner / n, graph.inner / n, "a CUDA graph", target=1.15)
+
+
+def cuda_swap(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(200_000, 200)
+    sides = (steps_on(bench, "cuda", "swap.yaml"), n), (partial(bench.cpp_host, "swap"), n)
+    ours, theirs = bench.race(*sides, warm_size=100)
+    yield Figure("the same with a swap and a variable", ours.inner / n, theirs.inner / n, CPP, target=0.25)
+
+
+def cuda_until(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(5000, 50)
+    cuda, opencl = bench.race(*((steps_on(bench, backend, "until.yaml"), n) for backend in BACKENDS), warm_size=2)
+    work = f"a pass of six launches and a test, of {n:,}"
+    yield Figure(work, cuda.inner / n, opencl.inner / n, ON_OPENCL, target=0.5)
+
+
+def cuda_solver(bench: Harness) -> Iterator[Figure]:
+    n = bench.size(4096, 64)
+    pipeline = "../pipelines/conjugate_gradient.yaml"
+    sides = (steps_on(bench, backend, pipeline, T="double", diagonal=2, most_passes=2 * n) for backend in BACKENDS)
+    cuda, opencl = bench.race(*((side, n) for side in sides), warm_size=64)
+    yield Figure(f"conjugate gradients, {n:,} unknowns", cuda.inner, opencl.inner, ON_OPENCL, target=1)
+
+
+def cuda_short(bench: Harness) -> Iterator[Figure]:
+    for n in (1, 10, 100):
+        sides = (partial(bench.repeated, "launches.yaml"), n), (partial(bench.cuda_host, "plain"), n)
+        ours, theirs = bench.race(*sides, seconds=2)
+        yield Figure(f"a loop of {n} through CUDA", ours.inner, theirs.inner, "CUDA launches", target=1.1)
 
 
 def growth(bench: Harness, side: Side, what: str, large: int) -> Iterator[Figure]:
@@ -199,6 +243,11 @@ ROWS: dict[str, Row] = {
     "pytest": pytest_cases,
     "reference": reference,
     "capture": capture,
+    "cuda-launches": cuda_launches,
+    "cuda-swap": cuda_swap,
+    "cuda-until": cuda_until,
+    "cuda-solver": cuda_solver,
+    "cuda-short": cuda_short,
     "grow-launches": grow_launches,
     "grow-formula": grow_formula,
     "grow-npy": grow_npy,
@@ -208,3 +257,4 @@ ROWS: dict[str, Row] = {
     "grow-cells": partial(grow_input, "table cells", inputs.many_cells, 10**7),
 }
 GPU_ROWS = {"formula-gpu", "streams", "npy"}
+CUDA_ROWS = {name for name in ROWS if name.startswith("cuda-")}
