@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/choose.hpp"
 #include "opencl/fixture.hpp"
 #include "opencl/status.hpp"
 
