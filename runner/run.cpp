@@ -3,9 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/suite_state.hpp"
 #include "display.hpp"
-#include "expand/sweep.hpp"
 #include "shared_options.hpp"
 
 namespace clpipe::core {
@@ -18,9 +16,7 @@ void SuiteCommand::declare_flag(Options& options, const std::string& name, Suite
 void SuiteCommand::declare_listing(Options& options) {
   using Text = const std::string&;
   options.values("--case", "ID", [this](Text id) { suite_.only(id); }, "Only the case with this id");
-  options.value(
-      "--sample", "N", [this](Text text) { sample_ = parse_count("--sample", text, Sweep::most_listed); },
-      "Only N random cases of each sweep, which may be of any size");
+  declare_sample(options, sample_);
   options.value(
       "--seed", "N", [this](Text text) { seed_ = parse_seed(text); },
       "Chooses that sample; the default is 0");
@@ -39,10 +35,10 @@ void SuiteCommand::declare(Options& options) {
     is_axis ? suite_.sweep(name, text) : suite_.set(name, text);
   });
   declare_device(options, device_);
-  declare_backend(options, backend_);
+  declare_backend(options, suite_);
   options.values(
       "-k,--filter", "TEXT", [this](Text text) { suite_.filter(text); }, "Only cases with TEXT in their id");
-  declare_saved_cases(options, suite_.state().options.saved);
+  declare_saved_cases(options, [this](Text path) { suite_.cases_from(path); });
   declare_listing(options);
 
   options.group("Running them");
@@ -67,7 +63,6 @@ void SuiteCommand::declare(Options& options) {
 ExitStatus SuiteCommand::run(Console& console) {
   for (const std::string& path : paths_) suite_.add(path);
   suite_.device(device_).jobs(jobs_);
-  if (backend_) suite_.backend(static_cast<clpipe::Backend>(*backend_));
   if (timeout_ > 0) suite_.timeout(timeout_);
   if (sample_ > 0) suite_.sample(sample_, seed_.value_or(0));
   if (sample_ == 0 && seed_)

@@ -7,7 +7,6 @@
 
 #include "clpipe/suite.hpp"
 #include "command.hpp"
-#include "data/terms.hpp"
 
 namespace clpipe::core {
 
@@ -33,7 +32,6 @@ class SuiteCommand : public Command {
   std::string device_;
   size_t sample_ = 0;
   std::optional<uint64_t> seed_;
-  std::optional<Backend> backend_;
   size_t jobs_ = 1;
   double timeout_ = 0;
   bool lists_ = false;

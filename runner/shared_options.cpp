@@ -14,6 +14,7 @@
 
 #include "backends/placement.hpp"
 #include "base/text.hpp"
+#include "expand/sweep.hpp"
 #include "expand/sweep_request.hpp"
 #include "process/process_pool.hpp"
 #include "report/report_files.hpp"
@@ -22,6 +23,12 @@
 
 namespace clpipe::core {
 namespace {
+
+void declare_backend_word(Options& options, const std::function<void(Backend)>& handler) {
+  options.value(
+      "--backend", "NAME", [handler](const std::string& word) { handler(parse_backend(word, "--backend")); },
+      "What runs OpenCL C kernels: opencl or cuda; also CLPIPE_BACKEND");
+}
 
 template <class T>
 bool parses_whole(std::string_view text, T& value) {
@@ -55,10 +62,19 @@ void declare_overrides(Options& options, std::vector<Override>& overrides) {
   });
 }
 
+void declare_saved_cases(Options& options, const std::function<void(const std::string&)>& handler) {
+  options.value("--cases-from", "FILE", handler, "Only the cases in this file, such as tune --best writes");
+}
+
 void declare_saved_cases(Options& options, SavedCases& saved) {
+  declare_saved_cases(options, [&](const std::string& path) { saved = read_saved_cases(path); });
+}
+
+void declare_sample(Options& options, size_t& count) {
   options.value(
-      "--cases-from", "FILE", [&](const std::string& path) { saved = read_saved_cases(path); },
-      "Only the cases in this file, such as tune --best writes");
+      "--sample", "N",
+      [&](const std::string& text) { count = parse_count("--sample", text, Sweep::most_listed); },
+      "Only N random cases of each sweep, which may be of any size");
 }
 
 void declare_device(Options& options, std::string& spec) {
@@ -68,9 +84,11 @@ void declare_device(Options& options, std::string& spec) {
 }
 
 void declare_backend(Options& options, std::optional<Backend>& backend) {
-  options.value(
-      "--backend", "NAME", [&](const std::string& word) { backend = parse_backend(word, "--backend"); },
-      "What runs OpenCL C kernels: opencl or cuda; also CLPIPE_BACKEND");
+  declare_backend_word(options, [&](Backend named) { backend = named; });
+}
+
+void declare_backend(Options& options, Suite& suite) {
+  declare_backend_word(options, [&](Backend named) { suite.backend(static_cast<clpipe::Backend>(named)); });
 }
 
 void declare_jobs(Options& options, size_t& jobs) {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "clpipe/suite.hpp"
 #include "command.hpp"
 #include "data/terms.hpp"
 
@@ -21,11 +23,14 @@ struct SavedCases;
 void declare_overrides(Options& options, const std::function<void(std::string, std::string, bool)>& handler);
 void declare_overrides(Options& options, std::vector<Override>& overrides);
 /// `--cases-from`.
+void declare_saved_cases(Options& options, const std::function<void(const std::string&)>& handler);
 void declare_saved_cases(Options& options, SavedCases& saved);
+void declare_sample(Options& options, size_t& count);
 /// `-d`, with `CLPIPE_DEVICE` as its default.
 void declare_device(Options& options, std::string& spec);
 /// `--backend`. Whoever takes the value applies `CLPIPE_BACKEND`.
 void declare_backend(Options& options, std::optional<Backend>& backend);
+void declare_backend(Options& options, Suite& suite);
 void declare_jobs(Options& options, size_t& jobs);
 void declare_timeout(Options& options, double& seconds, const std::string& help);
 /// `-D` and `-I`.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 HOMES = {"yaml-cpp": "yaml", "CL": "opencl", "cuda.h": "cuda"}
 PUBLIC = "include"
+ON_PUBLIC_HEADERS = ("runner/run.cpp", "runner/run.hpp")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 DEFINITION = re.compile(r"(?:struct|class|enum class) (\w+)(?: final)? (?:: |{)")
 
@@ -49,7 +50,10 @@ def faults(root: Path) -> Iterator[str]:
             if not (included := INCLUDE.match(line)):
                 continue
             header = included[1]
-            if reason := objection(folder, header, layers):
+            reason = objection(folder, header, layers)
+            if name.as_posix() in ON_PUBLIC_HEADERS and header.partition("/")[0] in layers:
+                reason = "it shows that the public headers are enough for `clpipe run`"
+            if reason:
                 yield f"{name}:{number}: error: includes {header}, but {reason}"
 
 

@@ -183,7 +183,7 @@ void show_searches(const RunResult& run, Console& console) {
     const CaseResult& first = run.cases[search.first];
     if (!console.is_quiet()) {
       console.terminal().out(fmt::format("\n{} on {}{}: {}{} tried\n", printable_line(first.file),
-                                         printable_line(first.device),
+                                         printable_line(device_label(first)),
                                          search.per.empty() ? "" : ", " + printable_line(search.per),
                                          search.is_exhaustive ? "all " : "", counted(search.tries, "case")));
       if (!search.leaders.empty()) show_leaders(search, run, console.terminal());

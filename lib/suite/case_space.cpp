@@ -38,7 +38,7 @@ CaseSpace::CaseSpace(const Documents& documents, std::vector<Target> targets, co
         if (document.broken) return;
         limit.restart();
         series.backend = target.placement.backend_of(document.pipeline, &limit);
-        const DeviceInfo* device = target.device ? &target.placement.nearest_to(series.backend) : nullptr;
+        const DeviceInfo* device = target.device ? &series.device() : nullptr;
         series.sweep.emplace(document.pipeline, options.overrides, device, &limit, options.saved.cases);
         extra.files.emplace(*document.pipeline, device, limit);
       });

@@ -44,6 +44,8 @@ struct Series {
   /// The back end of the pipeline as it is written. Some of its cases may have the other.
   Backend backend = Backend::opencl;
 
+  /// As that back end sees it. The target must have a device.
+  const DeviceInfo& device() const { return target->placement.nearest_to(backend); }
   bool can_run() const { return sweep && !fault; }
   /// `--cases-from` has no case of its pipeline.
   bool is_passed_over() const { return sweep && sweep->grids().empty(); }

@@ -87,10 +87,13 @@ void Journal::require_unchanged(Inputs more,
     common_[name_of(file.path) + (file.includes.empty() ? "" : " or a file that it includes")] = file.digest;
   for (const Series& series : space_.series()) {
     common_["the list of pipelines"] += series.document->qualifier + series.document->name + ";";
-    if (const std::optional<DeviceInfo>& device = series.target->device;
-        device && series.document == space_.series()[0].document)
-      common_["the device or its driver"] +=
-          fmt::format("{}, {}, {};", device->name, device->platform, device->driver);
+    if (series.target->device) {
+      const DeviceInfo& device = series.device();
+      common_["the back end"] += fmt::format("{};", word_for(device.backend));
+      if (series.document == space_.series()[0].document)
+        common_["the device or its driver"] +=
+            fmt::format("{}, {}, {};", device.name, device.platform, device.driver);
+    }
   }
   common_["-p or --sweep"] = overrides_text(options.overrides);
   common_["--filter"] = join(options.filters, " ");

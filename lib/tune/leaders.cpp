@@ -83,7 +83,7 @@ class Leaders {
 
   bool may_reach(size_t position, double seconds, size_t best, double margin) const {
     return tuning_.aim.may_reach(loss_of(best), tuning_.case_at(position),
-                                 *tuning_.series_at(position).target->device, log_.result(position), seconds,
+                                 tuning_.series_at(position).device(), log_.result(position), seconds,
                                  margin);
   }
 
@@ -117,7 +117,7 @@ class Leaders {
     for (auto& [position, own] : rounds) {
       CaseResult& result = log_.result(position);
       result.bench = combined_rounds(std::move(own));
-      tuning_.aim.judge(tuning_.case_at(position), *tuning_.series_at(position).target->device, result);
+      tuning_.aim.judge(tuning_.case_at(position), tuning_.series_at(position).device(), result);
     }
     return true;
   }

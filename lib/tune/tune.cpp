@@ -73,7 +73,7 @@ std::vector<CaseRef> plan_searches(Tuning& tuning) {
     const std::vector<CaseRef> first = space.select(k, [&](const Sweep& sweep) -> std::vector<SweepPoint> {
       const std::optional<SweepPoint> point = space.sampler(k).next();
       if (!point) return {};
-      if (series.can_run()) tuning.aim.check(sweep[*point], *series.target->device);
+      if (series.can_run()) tuning.aim.check(sweep[*point], series.device());
       combinations = combinations_of(tuning.options.per, sweep);
       return {*point};
     });
