@@ -37,7 +37,8 @@ CapturedProgram& KernelFolder::add(const RecordedProgram& program, const Recorde
   if (!device_) {
     // A sub-device, or a driver that only the program could load, has no match here.
     const bool is_here = std::ranges::count(list_devices(), kernel.device, &DeviceInfo::name) > 0;
-    device_ = open_chosen_device(choice_.empty() && is_here ? kernel.device : choice_);
+    const std::string& choice = choice_.empty() && is_here ? kernel.device : choice_;
+    device_ = open_device(place_on_chosen_device(choice, Backend::opencl).device_for(Backend::opencl));
     cache_ = std::make_unique<ProgramCache>(*device_, true);
   }
   const std::vector<std::string>& files = files_of(program, kernel.name);
