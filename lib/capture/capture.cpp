@@ -150,6 +150,7 @@ class Capture {
     Suite suite;
     suite.add(file)
         .device(std::to_string(kernels_.device().index))
+        .backend(clpipe::Backend::opencl)
         .timeout(least_seconds + slowest * program_seconds_);
     replay_to_cancel = &suite;
     if (interruption_flag()) suite.cancel();
