@@ -27,6 +27,8 @@ DeviceInfo describe_cuda_device(int ordinal) {
   DeviceInfo info{
       .name = name.data(), .platform = std::string(nvidia_platform), .version = "CUDA", .is_gpu = true};
   info.driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+  info.vendor = "NVIDIA Corporation";
+  info.sub_group_size = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
   info.cuda = {static_cast<uint64_t>(ordinal),
                10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),

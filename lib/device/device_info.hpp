@@ -79,6 +79,7 @@ inline DeviceInfo seen_by_cuda(DeviceInfo device) {
   device.backend = Backend::cuda;
   device.images = false;
   device.takes_spirv = false;
+  device.non_uniform_groups = false;
   device.small_buffer = 0;
   device.max_allocation = device.global_memory;
   return device;

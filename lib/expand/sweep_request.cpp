@@ -71,7 +71,8 @@ void apply_saved_case(const SavedCase& saved, const Pipeline& pipeline,
     }
     for (SweepRequest::Map& map : maps) {
       SweepRequest::Axis* axis = axis_named(map, value.name);
-      (axis != nullptr ? *axis : map.axes.emplace_back()) = {spec, pipeline.path.parent_path()};
+      (axis != nullptr ? *axis : map.axes.emplace_back()) =
+          SweepRequest::Axis{spec, pipeline.path.parent_path()};
     }
   }
 }

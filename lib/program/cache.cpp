@@ -93,7 +93,8 @@ std::string program_key(const ProgramSpec& spec) {
     if (piece.text) add('t', piece.text->text);
   }
   for (const ProgramSpec::Substitution& substitution : spec.substitutions) {
-    add(static_cast<char>('A' + static_cast<int>(substitution.sort)), substitution.name + substitution.parameters);
+    add(static_cast<char>('A' + static_cast<int>(substitution.sort)),
+        substitution.name + substitution.parameters);
     if (substitution.text) add('v', *substitution.text);
   }
   if (spec.language) add('l', *spec.language == SourceLanguage::cuda ? "cuda" : "opencl");
