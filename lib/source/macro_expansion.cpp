@@ -92,7 +92,8 @@ class MacroExpander {
 
   void spend(size_t work) {
     constexpr size_t most_work = 100'000;
-    if ((work_ += work) > most_work) throw GiveUp();
+    work_ += work;
+    if (work_ > most_work) throw GiveUp();
   }
 
   const std::string* chosen_definition(const std::string& name) {

@@ -47,7 +47,7 @@ class GroupScope final : public Scope, public Context {
       fail_input(where, fmt::format("'{}' is memory, which 'across' does not see", name),
                  {"keep the value that it needs with a 'record' step"});
     }
-    const std::optional<Symbol> own = first_.find(name, where);
+    std::optional<Symbol> own = first_.find(name, where);
     if (!own) return std::nullopt;
     std::vector<Number> values;
     for_each_member([&](Declarations& names) {

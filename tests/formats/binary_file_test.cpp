@@ -179,7 +179,7 @@ TEST_CASE("a file in another format is not read as raw by accident") {
   const std::vector<std::pair<std::string, std::string>> table = {
       {npy("'<f4'", "(0,)", ""), "add 'format: npy'"},
       {encoded("a.png", Scalar::u8, {1, 1}, Bytes(1)), "add 'format: png'"},
-      {"PK\3\4" + std::string(100'000, '\0') + "PK\5\6" + std::string(18, '\0'), "name the file inside"},
+      {"PK\3\4" + std::string(100'000, '\0') + "PK\5\6" + std::string(18, '\0'), "or unpack it"},
       {"1.5 2.5\n3.5 4.5\n", "add 'format: table'"},
       {"1,2\n", "add 'format: table'"},
       {"\xef\xbb\xbfx;y\r\n1,5;2\r\n3;4\r\n", "add 'format: table'"},
