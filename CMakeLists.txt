@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(clpipe VERSION 1.0.0 LANGUAGES C CXX
-        DESCRIPTION "Runs and checks OpenCL pipelines described in YAML")
+project(clpipe VERSION 1.1.0 LANGUAGES C CXX
+        DESCRIPTION "Runs and checks OpenCL and CUDA pipelines described in YAML")
 
 if(PROJECT_IS_TOP_LEVEL)
   include(CTest)

@@ -1,6 +1,7 @@
 #include "base/source.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 

@@ -116,7 +116,8 @@ class ArgumentBinder {
                                   root_buffer(*expression, scope_) == nullptr)) {
       refuse(fmt::format("takes {}", wanted));
     }
-    Argument::Memory bound{RegionFormula(*expression, scope_), parameter_.access != Access::read};
+    Argument::Memory bound{RegionFormula(*expression, scope_), parameter_.access != Access::read,
+                           parameter_.is_extra};
     for (const KernelDecl::AccessSpec& declared : kernel_.decl->access) {
       if (declared.parameter.text == parameter_.name) bound.writes = declared.access != Access::read;
     }

@@ -37,6 +37,8 @@ struct Argument {
   struct Memory {
     RegionFormula region;
     bool writes = true;
+    /// To a CUDA symbol, so it may start anywhere.
+    bool is_copied = false;
   };
   struct Null {};
   struct Local {

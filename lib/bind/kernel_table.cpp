@@ -64,6 +64,33 @@ void explain_typedef_collision(Error& error, const ProgramSpec& spec) {
   error = Error(Fault::input, std::move(collision));
 }
 
+/// In CUDA C++ a pipeline's type is an alias, which a typedef in a namespace or a function would hide.
+void warn_of_hidden_types(const GatheredSource& source, const ProgramSpec& spec, Declarations& scope) {
+  const auto search = [&](const SourceUnit& unit, const std::string& name) {
+    const std::string_view code = unit.code();
+    const auto tests_name = [&](const Directive& each) {
+      return each.name.starts_with("if") && has_word(each.rest, name);
+    };
+    if (std::ranges::any_of(directives_of(code), tests_name)) return;
+    for (size_t at = 0; at < code.size();) {
+      const std::string_view word = leading_word(code.substr(at));
+      if (word == name && (trim(code.substr(0, at)).ends_with("using") || is_typedef_name(code, word))) {
+        return scope.warn(
+            unit.place(word),
+            fmt::format("the source has its own '{}', which hides the pipeline's type", name),
+            {fmt::format("to let the pipeline choose, put this between #ifndef {} and #endif", name)});
+      }
+      at += std::max<size_t>(word.size(), 1);
+    }
+  };
+  for (const ProgramSpec::Substitution& macro : spec.substitutions) {
+    if (source.language != SourceLanguage::cuda || macro.sort != ProgramSpec::Substitution::Sort::type)
+      continue;
+    for (const GatheredSource::Piece& piece : source.pieces) search(piece.unit, macro.name);
+    for (const GatheredSource::Header& header : source.headers) search(header.unit, macro.name);
+  }
+}
+
 std::string entry_of(const KernelDecl& decl, Declarations& scope) {
   return decl.entry ? TextFormula(*decl.entry, scope).evaluate(scope) : decl.name.text;
 }
@@ -235,6 +262,7 @@ void KernelTable::build(Row& row) {
                     each.name->text, constant->value.bits));
   }
   warn_of_tested_params(row.source->gathered(), scope);
+  warn_of_hidden_types(row.source->gathered(), spec, scope);
   row.entry.signature = &find_entry_point(*row.entry.program, entry, entry_where);
 }
 

@@ -112,7 +112,7 @@ Range evaluate_argument_bytes(const Argument::Memory& memory, Context& context, 
                {"copy it to a buffer of its own first"});
   }
   const Range bytes = region.span().scaled(buffer.type.size());
-  if (!bytes.empty() && bytes.begin % alignment != 0) {
+  if (!bytes.empty() && !memory.is_copied && bytes.begin % alignment != 0) {
     fail_input(memory.region.where(),
                fmt::format("this region starts at byte {} of '{}', but the device needs a multiple of {}",
                            bytes.begin, buffer.name, alignment),

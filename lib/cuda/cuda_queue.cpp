@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "base/checked.hpp"
 #include "cuda/cuda_memory.hpp"

@@ -110,7 +110,12 @@ bool Instance::stage(Phase phase, double& seconds, FunctionRef<void()> work) {
   };
   guarded(work);
   // What a stopped case has left in flight may still crash or print, and that belongs to this case.
-  if (!can_go_on() && running_ && fault_ != Fault::driver) guarded([&] { running_->queues.drain(); });
+  if (!can_go_on() && running_ && fault_ != Fault::driver) {
+    guarded([&] {
+      running_->queues.current().note_pass(0, true);
+      running_->queues.drain();
+    });
+  }
   seconds += stopwatch.seconds();
   return can_go_on();
 }

@@ -8,6 +8,7 @@
 #include "expr/slicing.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <variant>
 
 namespace clpipe::core {

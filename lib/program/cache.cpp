@@ -40,6 +40,7 @@ struct ProgramCache::State {
     const GatheredSource& now = fresh.gathered();
     const auto copy_text = &GatheredSource::Header::copy_text;
     return now.is_complete && now.text == old.text && now.module == old.module &&
+           now.wrappers == old.wrappers &&
            std::ranges::equal(now.headers, old.headers, {}, copy_text, copy_text);
   }
 

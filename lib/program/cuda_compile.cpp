@@ -54,13 +54,26 @@ std::pair<NvrtcOutput, NvrtcOutput> compile_both(NvrtcInput optimised, uint64_t 
   return {std::move(built), described.get()};
 }
 
-bool leave_out_host_code(const GatheredSource& source, NvrtcInput& input) {
+bool leave_out_host_code(const GatheredSource& source, NvrtcInput& input, bool deletes_functions = false) {
   std::vector<std::string*> texts = {&input.text};
   for (const GatheredSource::Header& header : source.headers)
     texts.push_back(&input.headers[header.copy_name]);
-  if (!blank_host_code(texts)) return false;
+  if (!blank_host_code(texts, deletes_functions)) return false;
   add_option(input, "-default-device", {"-default-device", "--device-as-default"});
   return true;
+}
+
+/// Other errors are passed over, since the headings of host functions may name types that NVRTC lacks.
+void refuse_calls_of_host_code(const GatheredSource& source, NvrtcInput input, uint64_t architecture) {
+  if (!leave_out_host_code(source, input, true)) return;
+  add_option(input, fmt::format("-arch=compute_{}", architecture), {"-arch", "--gpu-architecture"});
+  const NvrtcLog log = read_nvrtc_log(run_nvrtc(input).log);
+  for (const std::string_view line : split(log.text, '\n')) {
+    if (line.find("is a deleted function") == std::string_view::npos) continue;
+    Diagnostic error = build_error(source, std::string(line), false);
+    error.notes.emplace_back("a function with no __device__ is host code, which a kernel cannot call");
+    throw Error(Fault::input, std::move(error));
+  }
 }
 
 }  // namespace
@@ -83,6 +96,8 @@ CudaRecord compile_cuda(const GatheredSource& source, const std::vector<std::str
       record.log = log.text;
       return record;
     }
+    if (log.has_source_errors && !has_left_out_host_code)
+      refuse_calls_of_host_code(source, input, architecture);
     // A mistake in the source explains its missing kernels, so it comes first.
     const auto is_refused = [&](const std::string& name) { return log.objections.contains(name); };
     if (!log.has_source_errors && std::erase_if(input.name_expressions, is_refused) > 0) {

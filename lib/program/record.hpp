@@ -55,7 +55,7 @@ struct ProgramRecord {
 };
 
 /// Part of every cache key. Raise it whenever an encoding below, or the meaning of what it holds, changes.
-constexpr std::string_view record_format = "7";
+constexpr std::string_view record_format = "8";
 
 std::string encode_record(ProgramRecord record);
 std::optional<ProgramRecord> decode_record(std::string_view bytes);

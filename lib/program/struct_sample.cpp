@@ -12,6 +12,9 @@ namespace clpipe::core {
 namespace {
 
 constexpr int sample_value = 3;
+/// Follows each sample. NVIDIA's compiler writes a constant's vectors of three without their padding, which
+/// moves all that comes after them, and this too.
+constexpr int end_value = 0x12345678;
 
 /// The numbers that the kernel stores for a scalar: a byte of each sample in each.
 std::vector<uint64_t> pattern_of(Scalar scalar) {
@@ -30,9 +33,10 @@ std::vector<uint64_t> pattern_of(Scalar scalar) {
 std::string sample_kernel(const std::string& type_name, size_t size) {
   // A struct has at most one scalar for each byte, and initialisers that are left over only draw a warning.
   const auto sample = [&](std::string_view name, int value) {
-    std::string text = fmt::format("__constant {} {} = {{\n", type_name, name);
+    std::string text =
+        fmt::format("__constant struct {{ {} clpipe_it; int clpipe_end; }} {} = {{{{\n", type_name, name);
     for (size_t k = 0; k < size; ++k) text += fmt::format("{},\n", value);
-    return text + "};\n";
+    return text + fmt::format("}}, {}}};\n", end_value);
   };
   // Without `volatile`, the compiler may take a number that comes from padding as undefined.
   return sample("clpipe_first", -sample_value) + sample("clpipe_second", sample_value) +
@@ -41,11 +45,13 @@ std::string sample_kernel(const std::string& type_name, size_t size) {
              "__kernel void clpipe_probe(__global unsigned long* clpipe_answers) {{\n"
              "  for (int clpipe_k = 0; clpipe_k < {0}; ++clpipe_k)\n"
              "    clpipe_answers[clpipe_k] = clpipe_byte(clpipe_first) << 8 | clpipe_byte(clpipe_second);\n"
-             "  clpipe_answers[{0}] = sizeof clpipe_first;\n}}\n",
-             size);
+             "  int clpipe_end = *(volatile __constant int*)&clpipe_first.clpipe_end;\n"
+             "  clpipe_answers[{0}] = clpipe_end == {1} ? sizeof clpipe_first.clpipe_it : 0;\n}}\n",
+             size, end_value);
 }
 
 SampledLayout::SampledLayout(std::span<const uint64_t> stored) : size(stored.empty() ? 0 : stored.back()) {
+  if (size == 0) return;
   // Wider integers are tried first, since they start like narrower ones.
   std::vector<std::pair<Scalar, std::vector<uint64_t>>> patterns;
   for (const Scalar scalar :

@@ -16,9 +16,10 @@ namespace clpipe::core {
 // it is. One would not do, since padding may hold anything.
 
 /// Two samples of this size fit the `__constant` memory of every device. Much larger ones crash rusticl.
-constexpr size_t largest_sample = size_t{32} << 10;
+constexpr size_t largest_sample = (size_t{32} << 10) - 128;
 
-/// The kernel `clpipe_probe`. It stores a number for each of `size` bytes of the samples, then their size.
+/// The kernel `clpipe_probe`. It stores a number for each of `size` bytes of the samples, then their size,
+/// or 0 if the compiler has misplaced their scalars.
 std::string sample_kernel(const std::string& type_name, size_t size);
 
 /// What samples show of a kernel's struct. Its integers count as signed, and a `bool` as padding.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/log.hpp"
@@ -104,6 +105,10 @@ class OpenClRewriter {
         refusals_.contains(item.name))
       return;
     for_each_ptx_word(item.text, [&](std::string_view word) {
+      // A word beside a point is part of an instruction, as in `add.s32`, whatever a kernel is called.
+      const size_t at = word.data() - item.text.data();
+      if (item.text.substr(0, at).ends_with('.') || item.text.substr(at + word.size()).starts_with('.'))
+        return;
       if (const auto found = refusals_.find(word); found != refusals_.end())
         refusals_.emplace(item.name, found->second);
     });

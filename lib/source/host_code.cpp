@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "source/c_text.hpp"
@@ -50,8 +51,11 @@ std::string_view without_template_heading(std::string_view head) {
 class HostCodeBlanker {
  public:
   /// `code` is `text` without its comments.
-  HostCodeBlanker(std::string& text, std::string code, const WordSet& device_words)
-      : text_(text), code_(std::move(code)), device_words_(device_words) {
+  HostCodeBlanker(std::string& text, std::string code, const WordSet& device_words, bool deletes_functions)
+      : text_(text),
+        code_(std::move(code)),
+        device_words_(device_words),
+        deletes_functions_(deletes_functions) {
     for (const Directive& directive : directives_of(code_)) {
       const size_t start = code_.find_last_of("#%", directive.name.data() - code_.data());
       std::fill_n(&code_[start], std::min(code_.find('\n', start), code_.size()) - start, ' ');
@@ -64,6 +68,29 @@ class HostCodeBlanker {
         if (code_[at] == '\\' && at + 1 < code_.size()) code_[at++] = '_';
         code_[at] = '_';
       }
+    }
+    join_into_words();
+  }
+
+  void blank_all() {
+    walk(0, text_.size(), false);
+    for (; !deleted_at_.empty(); deleted_at_.pop_back()) text_.insert(deleted_at_.back(), "=delete;");
+  }
+
+ private:
+  /// Makes one word of `__align__(16)`, which is no function, and of `std::size_t`, which is no class.
+  void join_into_words() {
+    for (size_t at = 0; at < code_.size();) {
+      const std::string_view rest = std::string_view(code_).substr(at);
+      const std::string_view word = leading_word(rest);
+      size_t end = at + std::max<size_t>(word.size(), 1);
+      if (word == "__align__" || word == "alignas" || word == "__attribute__") {
+        end = closing(std::min(code_.find('(', at), code_.size() - 1), '(', ')') + 1;
+        std::replace_if(&code_[at], &code_[end], [](char each) { return each != '\n'; }, '_');
+      } else if (rest.starts_with("std::") && leading_word(rest.substr(5)).ends_with("_t")) {
+        code_.replace(end, 2, "__");
+      }
+      at = end;
     }
   }
 
@@ -87,13 +114,24 @@ class HostCodeBlanker {
         // These braces hold an initialiser, and the declaration goes on.
         continue;
       } else if (is_host_code(head, code_[open] == '{', is_class)) {
-        blank(is_class ? after_label(start, open) : start, at + 1);
+        // Only the host destroys a kernel's argument, so a destructor may be the host's.
+        const bool deletes =
+            deletes_functions_ && code_[open] == '{' && head.find('~') == std::string_view::npos;
+        if (deletes) deleted_at_.push_back(start_of_body(start, open));
+        blank(deletes ? deleted_at_.back() : is_class ? after_label(start, open) : start, at + 1);
       }
       start = at + 1;
     }
   }
 
- private:
+  /// The colon before a constructor's initialisers, or else `open`.
+  size_t start_of_body(size_t start, size_t open) const {
+    for (size_t at = code_.find('(', start); at < open; ++at) {
+      if (code_[at] == '(') at = closing(at, '(', ')');
+      if (code_[at] == ':' && code_[at - 1] != ':' && code_[at + 1] != ':') return at;
+    }
+    return open;
+  }
   size_t closing(size_t at, char open, char close) const {
     for (int depth = 0;
          at + 1 < code_.size() && (depth += (code_[at] == open ? 1 : 0) - (code_[at] == close ? 1 : 0)) > 0;)
@@ -150,18 +188,20 @@ class HostCodeBlanker {
   /// With directives blanked, and literals filled with underscores.
   std::string code_;
   const WordSet& device_words_;
+  bool deletes_functions_;
+  std::vector<size_t> deleted_at_;
 };
 
 }  // namespace
 
-bool blank_host_code(const std::vector<std::string*>& texts) {
+bool blank_host_code(const std::vector<std::string*>& texts, bool deletes_functions) {
   std::vector<std::string> codes;
   for (const std::string* text : texts) codes.push_back(without_comments(*text));
   const WordSet words = device_words(codes);
   bool changed = false;
   for (size_t k = 0; k < texts.size(); ++k) {
     const std::string before = *texts[k];
-    HostCodeBlanker(*texts[k], codes[k], words).walk(0, before.size(), false);
+    HostCodeBlanker(*texts[k], codes[k], words, deletes_functions).blank_all();
     changed = changed || *texts[k] != before;
   }
   return changed;

@@ -85,7 +85,7 @@ BuildOptions read_options(const ProgramSpec& spec) {
     if (!word.starts_with("-D") && !word.starts_with("-U") && !word.starts_with("-I")) {
       options.for_driver += (options.for_driver.empty() ? "" : " ") + std::string(words[k].spelled);
       options.reads_files = options.reads_files || word.starts_with("-i") || word.starts_with("--include") ||
-                            word.starts_with('@');
+                            word.starts_with("--pre-include") || word.starts_with('@');
       continue;
     }
     if (word.size() == 2 && k + 1 == words.size()) {

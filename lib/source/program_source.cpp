@@ -355,6 +355,10 @@ class Gatherer {
                                 "#if {0} != 1592590933\n#error\n#endif\n#endif\n",
                                 macro.name),
                     {macro.where, refusal});
+      // NVRTC reads the names of entry points after the source.
+      add_own_lines(fmt::format("#undef clpipe_{}\n", macro.name) +
+                        macro_definition("clpipe_" + macro.name, *macro.text),
+                    {macro.where});
     }
   }
 

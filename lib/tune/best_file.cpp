@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 #include "base/files.hpp"

@@ -134,7 +134,9 @@ def test_symbols_are_set_for_each_launch_and_variables_start_afresh_in_each_case
     sweep: {passes: [3, 3000, 4]}
     """
     assert project.run_text(pipeline).cases[2]["output"] == "total 12\n"
-    too_large = project.run_text(pipeline.replace("s: {type: int, shape: 1}", "s: {type: int, shape: 2}"), status=2)
+    region = pipeline.replace("shape: 1}, out", "shape: 3}, out").replace("step: s", "step: 's[1:2]'")
+    assert project.run_text(region).cases[2]["output"] == "total 12\n"
+too_large = project.run_text(pipeline.replace("s: {type: int, shape: 1}", "s: {type: int, shape: 2}"), status=2)
     assert "symbol 'step' has 4 bytes, but is given 8" in too_large.text
 
 

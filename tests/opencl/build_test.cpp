@@ -123,11 +123,13 @@ TEST_CASE("a struct whose fields have other names is compared by its scalars") {
   OpenDevice open;
   const auto program = open.build(spec_of_text(R"(
     typedef struct { int id; float weight; } Link;
-    typedef struct { float3 pos; Link links[2]; char kind; short rank; char spare[4]; long key; } Body;
+    typedef struct { float4 pos; Link links[2]; char kind; short rank; char spare[4]; long key; } Body;
     typedef struct { int tag; union { int whole; float real; } value; } Variant;
     typedef struct { bool on; enum { slow, fast } mode; } Switch;
     typedef struct { float rows[64][64]; int last; } Large;
-    kernel void take(global Body* body, global Variant* variant, global Switch* flag, global Large* large) {}
+    typedef struct { float3 pos; int id; float weight; } Point;
+    kernel void take(global Body* body, global Variant* variant, global Switch* flag, global Large* large,
+                     global Point* point) {}
   )"));
   const auto mismatch = [&](size_t parameter, std::initializer_list<Field> fields) {
     return program->struct_mismatch(program->signatures()[0].parameters[parameter], struct_of(fields))
@@ -141,8 +143,9 @@ TEST_CASE("a struct whose fields have other names is compared by its scalars") {
   const Field pos{.type = Type(Scalar::f32, 3)};
   const Field links{.type = struct_of({i32, f32}), .count = 2};
   CHECK(mismatch(0, {pos, links, i8, i16, i32, i64}) == "none");
-  CHECK(mismatch(0, {{.type = Scalar::f32, .count = 3},
-                     i32,
+  CHECK(mismatch(4, {pos, i32, f32}) == "none");
+  CHECK(mismatch(4, {{.type = Scalar::f32, .count = 3}, i32, i32, f32, i64}) == "none");
+  CHECK(mismatch(0, {{.type = Scalar::f32, .count = 4},
                      {.type = Scalar::u32},
                      f32,
                      i32,

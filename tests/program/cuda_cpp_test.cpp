@@ -149,6 +149,39 @@ int main() { k<<<1, 1>>>(nullptr, 0); return cudaDeviceSynchronize(); }
                     "global: 1, args: {n: 1}}}\nsteps: [run: k]") == "");
 }
 
+TEST_CASE("a kernel cannot call host code, though it would compile without it") {
+  REQUIRE_NVRTC();
+  const std::string source =
+      GENERATE("struct S { float s; S() : s(1) {} };\n__global__ void k(float* a) { S x; *a = x.s; }",
+               "__device__ float f(float x) { return x; } double f(double x) { return 2; }\n__global__ void "
+               "k(float* a) { *a = f(1.0); }");
+  CudaBinder binder(source + "\nvoid show(std::vector<int> v) {}\nint main() {}");
+  const std::string said = binder.bind(
+      "memory: {a: {type: float, shape: 4}}\nkernels: {k: {file: k.cu, global: 1}}\nsteps: [run: k]");
+  CAPTURE(said);
+  CHECK(said.starts_with("k.cu:2:"));
+  CHECK(said.find("deleted function") != std::string::npos);
+}
+
+TEST_CASE("an entry point gets the constants of a source whose headers are not all known") {
+  REQUIRE_NVRTC();
+  CudaBinder binder(
+      "#define HEADER <cuda_fp16.h>\n#include HEADER\ntemplate <class U, int M> __global__ void k(U* a) { "
+      "static_assert(M == 64); }");
+  CHECK(binder.bind("constants: {SIZE: 64}\ntypes: {Real: float}\nmemory: {a: {type: Real, shape: "
+                    "4}}\nkernels: {k: {file: k.cu, entry: 'k<Real, SIZE>', global: 1}}\nsteps: [run: k]") ==
+        "");
+}
+
+TEST_CASE("a typedef that hides a pipeline's type draws a warning") {
+  REQUIRE_NVRTC();
+  const std::string own = GENERATE("typedef float Sum;", "using Sum = float;");
+  const std::string pipeline = "types: {Sum: double}\nkernels: {k: {file: k.cu, global: 1}}\nsteps: [run: k]";
+  CHECK(CudaBinder("__global__ void k() {\n" + own + " Sum s = 0; (void)s; }").bind(pipeline) ==
+        "k.cu:2: the source has its own 'Sum', which hides the pipeline's type\n");
+  CHECK(CudaBinder("__global__ void k() {\n#ifndef Sum\n" + own + "\n#endif\n}").bind(pipeline) == "");
+}
+
 TEST_CASE("only host code is blanked, and every line stays where it was") {
   const std::string kept = R"(#define HD __host__ __device__
 HD float twice(float x) { return '}' * x; }
@@ -157,6 +190,8 @@ template <class T, int N = 2> __global__ void k(T* a) {}
 typedef struct { int a; } Plain;
 DECLARE(float);
 const float pi = 3;
+const std::size_t block = 256;
+typedef struct __align__(16) { float a, b; } Pair;
 )";
   std::string text =
       kept +

@@ -82,9 +82,11 @@ TEST_CASE("a kernel that CUDA cannot run is left out with its reason, and the ot
 .entry sampled() { mov.u64 %rd1, nearest; }
 .entry hidden() { call.uni secret, (); }
 .entry odd() { mov.b32 %r1, %envreg12; }
-.entry texref() { ret; })"));
+.entry add() { call.uni late, (); }
+.entry texref() { add.s32 %r1, %r1, 1; })"));
   CHECK(ptx.refused == std::map<std::string, std::string>{
                            {"early", "it calls printf"},
+                           {"add", "it calls printf"},
                            {"image", "it uses images or samplers"},
                            {"sampled", "it uses images or samplers"},
                            {"hidden", "it calls secret, which only the OpenCL driver has"},
