@@ -2,6 +2,7 @@
 
 #include <clpipe/kernel.hpp>
 
+#include <utility>
 #include "api/array_state.hpp"
 #include "base/text.hpp"
 #include "data/elements.hpp"

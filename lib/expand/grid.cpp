@@ -1,4 +1,5 @@
 #include "expand/grid.hpp"
+#include <utility>
 
 namespace clpipe::core {
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <utility>
 #include "base/text.hpp"
 #include "pipeline/sections.hpp"
 
