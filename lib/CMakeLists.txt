@@ -41,8 +41,9 @@ set_source_files_properties(process/worker_program.cpp PROPERTIES COMPILE_DEFINI
 
 # Where `clpipe capture` looks for its layer, and for an OpenCL loader that takes layers.
 file(RELATIVE_PATH lib_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+find_library(CLPIPE_LOADER libOpenCL.so.1 DOC "The OpenCL loader that captured programs get")
 set_source_files_properties(capture/recorded_run.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "CLPIPE_LIB_FROM_BIN=\"${lib_from_bin}\";CLPIPE_LOADER=\"${OpenCL_LIBRARY}.1\"")
+                            "CLPIPE_LIB_FROM_BIN=\"${lib_from_bin}\";CLPIPE_LOADER=\"${CLPIPE_LOADER}\"")
 
 # What the executable and the tests need to reach inside the library.
 add_library(clpipe_internals INTERFACE)

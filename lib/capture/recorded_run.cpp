@@ -43,7 +43,7 @@ std::vector<std::string> recording_environment(const std::filesystem::path& fold
   };
   values[recording_variable] = real_path(folder);
   add("OPENCL_LAYERS", find_layer());
-  // The loader that comes with CUDA ignores layers, so the one that clpipe was built with takes its place.
+  // The loader that comes with CUDA ignores layers, so the system's takes its place.
   if (std::error_code missing; std::filesystem::exists(CLPIPE_LOADER, missing)) {
     add("LD_PRELOAD", CLPIPE_LOADER);
     add("ASAN_OPTIONS", "verify_asan_link_order=0");

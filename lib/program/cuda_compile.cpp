@@ -17,8 +17,7 @@ namespace {
 
 NvrtcInput input_for(const GatheredSource& source, const std::vector<std::string>& name_expressions) {
   // Warnings 177 and 550 are about unused names, of which OpenCL's compilers say nothing either.
-  NvrtcInput input{
-      source.text, library_stand_ins(), {"--no-source-include", "-diag-suppress=177,550"}, name_expressions};
+  NvrtcInput input{source.text, library_stand_ins(), {"-diag-suppress=177,550"}, name_expressions};
   for (const GatheredSource::Header& header : source.headers)
     input.headers[header.copy_name] = header.copy_text;
   input.headers.insert(source.wrappers.begin(), source.wrappers.end());
@@ -58,7 +57,7 @@ bool leave_out_host_code(const GatheredSource& source, NvrtcInput& input, bool d
   std::vector<std::string*> texts = {&input.text};
   for (const GatheredSource::Header& header : source.headers)
     texts.push_back(&input.headers[header.copy_name]);
-  if (!blank_host_code(texts, deletes_functions)) return false;
+  if (!blank_host_code(texts, input.name_expressions, deletes_functions)) return false;
   add_option(input, "-default-device", {"-default-device", "--device-as-default"});
   return true;
 }

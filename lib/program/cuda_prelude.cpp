@@ -14,8 +14,10 @@ constexpr std::string_view cuda_preamble = R"(typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#define HUGE_VALF INFINITY
+#define HUGE_VAL ((double)INFINITY)
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LN2 0.693147180559945309417
@@ -28,6 +30,25 @@ typedef unsigned long ulong;
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.707106781186547524401
+)";
+
+/// The toolkit's `<cuda/std/cfloat>` is empty under NVRTC.
+constexpr std::string_view float_limits = R"(#pragma once
+#define FLT_RADIX 2
+#define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define FLT_EPSILON 0x1p-23f
+#define FLT_MIN 0x1p-126f
+#define FLT_MAX 0x1.fffffep127f
+#define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_EXP 1024
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
 )";
 
 bool exists_in_cuda(const Type& type) { return type.width() <= (type.scalar() == Scalar::f16 ? 2 : 4); }
@@ -57,13 +78,17 @@ const std::map<std::string, std::string>& library_stand_ins() {
   static const auto headers = [] {
     std::map<std::string, std::string> made;
     const auto from_toolkit = [](std::string_view name) {
-      return fmt::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
+      return fmt::format(
+          "#include <cuda/std/{}>\nnamespace cuda::std {{}}\nnamespace std {{ using namespace ::cuda::std; "
+          "}}\n",
+          name);
     };
-    for (const std::string name : {"float", "limits", "stddef", "stdint"})
+    for (const std::string name : {"limits", "stddef", "stdint"})
       made[name + ".h"] = fmt::format("#include <cuda/std/c{}>\n", name);
     made["inttypes.h"] = made["stdint.h"];
-    for (const char* name : {"cfloat", "climits", "cstddef", "cstdint", "cmath", "array", "complex", "limits",
-                             "tuple", "type_traits", "utility"})
+    made["float.h"] = made["cfloat"] = float_limits;
+    for (const char* name : {"climits", "cstddef", "cstdint", "cmath", "array", "complex", "limits", "tuple",
+                             "type_traits", "utility"})
       made[name] = from_toolkit(name);
     for (const std::string_view name :
          split("assert.h cassert ctype.h cctype errno.h cerrno math.h memory.h stdarg.h cstdarg stdbool.h "

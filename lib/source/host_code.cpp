@@ -21,6 +21,14 @@ bool has_any_word(std::string_view text, const WordSet& words) {
   return false;
 }
 
+void add_words(std::string_view text, WordSet& words) {
+  while (!text.empty()) {
+    const std::string_view word = leading_word(text);
+    if (!word.empty()) words.emplace(word);
+    text.remove_prefix(std::max<size_t>(word.size(), 1));
+  }
+}
+
 /// The words that put a declaration on the device, and the macros that lead to one.
 WordSet device_words(const std::vector<std::string>& codes) {
   WordSet words = {"__global__", "__device__", "__constant__", "__shared__", "__managed__", "constexpr"};
@@ -37,7 +45,7 @@ WordSet device_words(const std::vector<std::string>& codes) {
 
 /// `template <...>` is passed over.
 std::string_view without_template_heading(std::string_view head) {
-  while (leading_word(head) == "template") {
+  while (leading_word(head) == "template" && trim(head.substr(leading_word(head).size())).starts_with('<')) {
     size_t at = head.find('<');
     for (int depth = 0;
          at < head.size() && (depth += (head[at] == '<' ? 1 : 0) - (head[at] == '>' ? 1 : 0)) > 0;)
@@ -48,6 +56,34 @@ std::string_view without_template_heading(std::string_view head) {
   return head;
 }
 
+/// The name that a plain class, typedef or alias declares. It is empty for any other declaration, and for a
+/// specialisation, which counts without being named.
+std::string_view declared_type(std::string_view head) {
+  const std::string_view text = without_template_heading(head);
+  const std::string_view keyword = leading_word(text);
+  const std::string_view rest = trim(text.substr(keyword.size()));
+  const std::string_view name = leading_word(rest);
+  const std::string_view after = trim(rest.substr(name.size()));
+  if (keyword == "using") return after.starts_with('=') ? name : "";
+  if (keyword == "struct" || keyword == "class") {
+    const bool opens = after.starts_with('{') || (after.starts_with(':') && !after.starts_with("::"));
+    return after.empty() || (opens && after.ends_with('}')) ? name : "";
+  }
+  if (keyword != "typedef" || rest.find_first_of("({[") != std::string_view::npos ||
+      rest.find(',', rest.rfind('>') + 1) != std::string_view::npos)
+    return "";
+  return rest.substr(rest.find_last_of(" \t\n*&>") + 1);
+}
+
+/// A type or a macro. What it names is in use only if it is.
+struct Definition {
+  std::string name;
+  std::string text;
+  /// Its place in the file; empty for a macro, which stays.
+  size_t begin = 0;
+  size_t end = 0;
+};
+
 class HostCodeBlanker {
  public:
   /// `code` is `text` without its comments.
@@ -57,6 +93,8 @@ class HostCodeBlanker {
         device_words_(device_words),
         deletes_functions_(deletes_functions) {
     for (const Directive& directive : directives_of(code_)) {
+      if (directive.name == "define")
+        definitions_.push_back({std::string(leading_word(directive.rest)), std::string(directive.rest)});
       const size_t start = code_.find_last_of("#%", directive.name.data() - code_.data());
       std::fill_n(&code_[start], std::min(code_.find('\n', start), code_.size()) - start, ' ');
     }
@@ -72,9 +110,28 @@ class HostCodeBlanker {
     join_into_words();
   }
 
-  void blank_all() {
+  void blank_functions_and_variables() {
     walk(0, text_.size(), false);
     for (; !deleted_at_.empty(); deleted_at_.pop_back()) text_.insert(deleted_at_.back(), "=delete;");
+  }
+
+  /// Adds the words of the code that is left, outside its definitions.
+  void add_used_words(WordSet& used) const {
+    std::string rest = code_;
+    for (const Definition& each : definitions_) std::fill(&rest[each.begin], &rest[each.end], ' ');
+    add_words(rest, used);
+  }
+
+  void follow_definitions(WordSet& used) const {
+    for (const Definition& each : definitions_) {
+      if (used.contains(each.name)) add_words(each.text, used);
+    }
+  }
+
+  void blank_unused_types(const WordSet& used) {
+    for (const Definition& each : definitions_) {
+      if (!used.contains(each.name)) blank(each.begin, each.end);
+    }
   }
 
  private:
@@ -119,6 +176,8 @@ class HostCodeBlanker {
             deletes_functions_ && code_[open] == '{' && head.find('~') == std::string_view::npos;
         if (deletes) deleted_at_.push_back(start_of_body(start, open));
         blank(deletes ? deleted_at_.back() : is_class ? after_label(start, open) : start, at + 1);
+      } else if (!is_class && !declared_type(head).empty() && !has_any_word(head, device_words_)) {
+        definitions_.push_back({std::string(declared_type(head)), std::string(head), start, at + 1});
       }
       start = at + 1;
     }
@@ -180,7 +239,7 @@ class HostCodeBlanker {
   /// Directives and comments stay, since they are blank in the code.
   void blank(size_t begin, size_t end) {
     for (size_t at = begin; at < end; ++at) {
-      if (code_[at] != ' ' && code_[at] != '\n' && text_[at] != '\n') text_[at] = ' ';
+      if (code_[at] != ' ' && code_[at] != '\n' && text_[at] != '\n') text_[at] = code_[at] = ' ';
     }
   }
 
@@ -190,21 +249,31 @@ class HostCodeBlanker {
   const WordSet& device_words_;
   bool deletes_functions_;
   std::vector<size_t> deleted_at_;
+  std::vector<Definition> definitions_;
 };
 
 }  // namespace
 
-bool blank_host_code(const std::vector<std::string*>& texts, bool deletes_functions) {
+bool blank_host_code(const std::vector<std::string*>& texts, const std::vector<std::string>& entry_points,
+                     bool deletes_functions) {
+  std::vector<std::string> before;
   std::vector<std::string> codes;
-  for (const std::string* text : texts) codes.push_back(without_comments(*text));
+  for (const std::string* text : texts) codes.push_back(without_comments(before.emplace_back(*text)));
   const WordSet words = device_words(codes);
-  bool changed = false;
+  std::vector<HostCodeBlanker> files;
+  WordSet used;
+  add_words(join(entry_points, " "), used);
   for (size_t k = 0; k < texts.size(); ++k) {
-    const std::string before = *texts[k];
-    HostCodeBlanker(*texts[k], codes[k], words, deletes_functions).blank_all();
-    changed = changed || *texts[k] != before;
+    files.emplace_back(*texts[k], codes[k], words, deletes_functions).blank_functions_and_variables();
+    files.back().add_used_words(used);
   }
-  return changed;
+  for (size_t known = 0; std::exchange(known, used.size()) != used.size();) {
+    for (const HostCodeBlanker& file : files) file.follow_definitions(used);
+  }
+  for (HostCodeBlanker& file : files) {
+    if (!deletes_functions) file.blank_unused_types(used);
+  }
+  return !std::ranges::equal(texts, before, {}, [](const std::string* text) { return *text; });
 }
 
 }  // namespace clpipe::core

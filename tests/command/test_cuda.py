@@ -136,7 +136,7 @@ def test_symbols_are_set_for_each_launch_and_variables_start_afresh_in_each_case
     assert project.run_text(pipeline).cases[2]["output"] == "total 12\n"
     region = pipeline.replace("shape: 1}, out", "shape: 3}, out").replace("step: s", "step: 's[1:2]'")
     assert project.run_text(region).cases[2]["output"] == "total 12\n"
-too_large = project.run_text(pipeline.replace("s: {type: int, shape: 1}", "s: {type: int, shape: 2}"), status=2)
+    too_large = project.run_text(pipeline.replace("s: {type: int, shape: 1}", "s: {type: int, shape: 2}"), status=2)
     assert "symbol 'step' has 4 bytes, but is given 8" in too_large.text
 
 
@@ -187,3 +187,25 @@ def test_sanitize_bench_init_and_probe_take_cuda_kernels(project):
     project("init", "tile.cu", "-o", "draft.yaml")
     assert project.run("draft.yaml", "--sanitize").case["backend"] == "cuda"
     assert "2 ok" in project("probe", "k.cu", "tile.cu").out
+
+
+@needs_cuda
+def test_the_toolkits_headers_find_their_own(project):
+    source = """
+    #include <cooperative_groups.h>
+    #include <mma.h>
+    #include <cub/block/block_reduce.cuh>
+    __global__ void sum(uint* total) {
+      const uint rank = cooperative_groups::this_thread_block().thread_rank();
+      const uint all = cub::BlockReduce<uint, 64>().Sum(rank);
+      if (rank == 0) *total = all;
+    }
+    """
+    project.write("sum.cu", source)
+    pipeline = """
+    memory: {total: {type: uint, shape: 1}}
+    kernels: {sum: {file: sum.cu, global: 64, local: 64}}
+    steps: [run: sum]
+    verify: [{buffer: total, equals: 2016}]
+    """
+    project.run_text(pipeline, "--strict")

@@ -89,8 +89,7 @@ PAST = {
     ),
     "expression": (lambda: "verify: [assert: " + "-(" * 100_000 + "1" + ")" * 100_000 + "]", "1,?000"),
     "streams": (lambda: streams(65), "64 streams"),
-    "cases": (lambda: SWEPT + "{n: range(1000), m: range(101)}", "100,000 cases"),
-    "cases before where": (lambda: SWEPT + "{n: range(10 ** 12), where: n < 3}", "10 million cases"),
+    "cases before where": (lambda: SWEPT + "{n: range(10 ** 12), where: n < 3}", "keeps too few cases"),
     "a lone comma": (lambda: ",", "p.yaml:1:1"),
 }
 

@@ -142,11 +142,23 @@ TEST_CASE("a file that was written for nvcc compiles, with its host code and the
 #include <cuda_fp16.h>
 const int width = 2;
 std::vector<float> on_host(3);
+struct Log { std::string text; };
 __global__ void k(half* a, uint8_t n) { a[width] = N + n; }
 int main() { k<<<1, 1>>>(nullptr, 0); return cudaDeviceSynchronize(); }
 )");
   CHECK(binder.bind("constants: {N: 1, x: 2}\nmemory: {a: {type: half, shape: 4}}\nkernels: {k: {file: k.cu, "
                     "global: 1, args: {n: 1}}}\nsteps: [run: k]") == "");
+}
+
+TEST_CASE("a kernel has the infinities and limits that nvcc gives it") {
+  REQUIRE_NVRTC();
+  CudaBinder binder(R"(#include <float.h>
+static_assert(INFINITY > DBL_MAX && HUGE_VAL == INFINITY && FLT_MAX > 3.4028e38f && 1 + FLT_EPSILON > 1);
+static_assert(FAR < -DBL_MAX);
+__constant__ float table[] = {-INFINITY, NAN};
+__global__ void k() {}
+)");
+  CHECK(binder.bind("constants: {FAR: -inf}\nkernels: {k: {file: k.cu, global: 1}}\nsteps: [run: k]") == "");
 }
 
 TEST_CASE("a kernel cannot call host code, though it would compile without it") {
@@ -188,7 +200,10 @@ HD float twice(float x) { return '}' * x; }
 namespace n { constexpr int size = 1'000; __device__ int table[2] = {1, 2}; }
 template <class T, int N = 2> __global__ void k(T* a) {}
 typedef struct { int a; } Plain;
-DECLARE(float);
+struct Key; template <> struct Traits<Key> { int bits; };
+struct Inner {}; using Outer = Inner;
+#define OUTER Outer
+DECLARE(OUTER);
 const float pi = 3;
 const std::size_t block = 256;
 typedef struct __align__(16) { float a, b; } Pair;
@@ -197,7 +212,8 @@ typedef struct __align__(16) { float a, b; } Pair;
       kept +
       "struct S { int a = 0;\nvoid print() const { puts(\"{\"); }\n};\nint count = 0, list[] = {1};\n"
       "extern \"C\" {\nvoid f(int);\n}\ntemplate <class T = int>\nT g() {\n#if X\nreturn 1;\n#endif\n}";
-  REQUIRE(blank_host_code({&text}));
+  text += "class Clock : Base { timeval t; }; typedef std::vector<Clock> Clocks; template int g<int>();";
+  REQUIRE(blank_host_code({&text}, {"k<S>"}));
   REQUIRE(text.starts_with(kept));
   text.erase(0, kept.size());
   std::erase(text, ' ');
