@@ -1,12 +1,12 @@
 # clpipe tune bench/xgemm.yaml -p clblast=PATH/TO/CLBlast -j 8
 description: CLBlast's matrix product, unchanged, over the 120,800 configurations that CLBlast's own tuner samples.
-params: {n: 2048, clblast: {text: CLBlast}}
+params: {n: 1024, clblast: {text: CLBlast}}
 constants: {MWG: 64, NWG: 64, KWG: 16, MDIMC: 8, NDIMC: 8, MDIMA: 8, NDIMB: 8, KWI: 2, VWM: 1, VWN: 1,
             STRM: 0, STRN: 0, SA: 0, SB: 0}
 memory:
   a: {type: float, shape: [n, n], init: "uniform(-1, 1)"}
   b: {type: float, shape: [n, n], init: "uniform(-1, 1)"}
-  c: {type: float, shape: [n, n], init: "uniform(-1, 1)"}
+  c: {type: float, shape: [n, n]}
 kernels:
   Xgemm:
     file:
@@ -16,12 +16,12 @@ kernels:
       - ${clblast}/src/kernels/level3/xgemm_part3.opencl
       - ${clblast}/src/kernels/level3/xgemm_part4.opencl
     groups: [n / MWG, n / NWG]
-    args: [n, n, n, 2, 0.5, a, b, c, 0, 0]
+    args: [n, n, n, 1, 0, a, b, c, 0, 0]
     flops: 2 * n ** 3
 steps: [run: Xgemm]
 verify:
   - buffer: c
-    equals: 2 * sum(a[k, i1] * b[k, i0] for k in range(n)) + 0.5 * initial(c)
+    equals: {python: "numpy:tensordot", args: [b, a, [0, 0]]}    # a worker computes it once
     tolerance: {norm: 2 * sqrt(n) * epsilon(float)}
 sweep: {
   MWG: [16, 32, 64, 128], NWG: [16, 32, 64, 128], KWG: [16, 32],

@@ -36,7 +36,7 @@ class TuneCommand : public SuiteCommand {
         "Chooses the search's random cases; the default is 0");
     options.value(
         "--budget", "SECONDS", [this](Text text) { tune_.budget = parse_positive("--budget", text); },
-        "Repeat a case that may be the best for about this long; the default is 0.2");
+        "Repeat a case that may be the best for about this long; the default is 0.1");
     options.value(
         "--journal", "FILE", [this](Text path) { tune_.journal = path; },
         "Note each finished case here, and go on from those that it has");

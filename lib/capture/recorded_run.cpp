@@ -15,6 +15,8 @@
 #include "base/clock.hpp"
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
+#include "opencl/driver_checks.hpp"
 
 namespace clpipe::core {
 namespace {
@@ -32,6 +34,22 @@ std::string find_layer() {
   fail_run({}, fmt::format("the capture layer libclpipe_layer.so is not in '{}'", installed.string()));
 }
 
+/// CUDA's loader takes the drivers in OCL_ICD_FILENAMES, and then the registered ones. The system's loader
+/// ignores that variable, so it gets them all as a folder of .icd files.
+void write_icd_folder(const std::filesystem::path& folder, std::string_view named) {
+  constexpr uint64_t longest_icd = 4096;
+  std::vector<std::string> libraries;
+  for (const std::string_view name : split(named, ':')) libraries.push_back(std::string(name) + "\n");
+  for (const std::filesystem::path& file : icd_files()) {
+    if (access(file.c_str(), R_OK) == 0) libraries.push_back(read_file(file, longest_icd));
+  }
+  for (size_t k = 0; k < libraries.size(); ++k) write_file(folder / fmt::format("{}.icd", k), "");
+  // Platforms come in the order in which the folder lists its files, which is not that of their names.
+  auto library = libraries.begin();
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    std::ofstream(entry.path()) << *library++;
+}
+
 std::vector<std::string> recording_environment(const std::filesystem::path& folder) {
   std::map<std::string, std::string> values;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -47,6 +65,12 @@ std::vector<std::string> recording_environment(const std::filesystem::path& fold
   if (std::error_code missing; std::filesystem::exists(CLPIPE_LOADER, missing)) {
     add("LD_PRELOAD", CLPIPE_LOADER);
     add("ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (const auto named = values.find("OCL_ICD_FILENAMES");
+        named != values.end() && !named->second.empty()) {
+      write_icd_folder(folder / "vendors", named->second);
+      values["OCL_ICD_VENDORS"] = real_path(folder / "vendors");
+      values.emplace("OCL_ICD_PLATFORM_SORT", "none");
+    }
   }
   // A program that comes from a cache of binaries shows no source.
   values["PYOPENCL_NO_CACHE"] = "1";

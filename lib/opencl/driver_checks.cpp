@@ -23,7 +23,16 @@ std::string variable_or(const char* name, const std::string& otherwise) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-/// The .icd files that the loader reads. OCL_ICD_VENDORS may name a folder of them, or one.
+/// Why `library` is no use as a driver, or nothing. It stays loaded, as it does in the OpenCL loader.
+std::optional<std::string> load_failure(const std::string& library) {
+  void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle != nullptr && dlsym(handle, "clGetExtensionFunctionAddress") != nullptr) return std::nullopt;
+  const char* const reason = dlerror();
+  return reason != nullptr ? reason : "it is not an OpenCL driver";
+}
+
+}  // namespace
+
 std::vector<fs::path> icd_files() {
   const fs::path usual = variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
   const fs::path vendors = variable_or("OCL_ICD_VENDORS", usual);
@@ -37,16 +46,6 @@ std::vector<fs::path> icd_files() {
   std::ranges::sort(files);
   return files;
 }
-
-/// Why `library` is no use as a driver, or nothing. It stays loaded, as it does in the OpenCL loader.
-std::optional<std::string> load_failure(const std::string& library) {
-  void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (handle != nullptr && dlsym(handle, "clGetExtensionFunctionAddress") != nullptr) return std::nullopt;
-  const char* const reason = dlerror();
-  return reason != nullptr ? reason : "it is not an OpenCL driver";
-}
-
-}  // namespace
 
 std::vector<std::string> unloadable_drivers() {
   std::vector<std::string> problems;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace clpipe::core {
 // Finds faults of an OpenCL installation that neither the loader nor the driver explains.
 
 constexpr std::string_view pocl_platform = "Portable Computing Language";
+
+/// The .icd files that the loader reads. OCL_ICD_VENDORS may name a folder of them, or one.
+std::vector<std::filesystem::path> icd_files();
 
 /// A sentence for each registered driver whose library cannot be loaded, with the dynamic loader's reason.
 /// The OpenCL loader passes over those in silence.

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "backends/placement.hpp"
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"

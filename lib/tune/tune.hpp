@@ -21,7 +21,7 @@ struct TuneOptions {
   /// For all the searches together.
   std::optional<double> seconds;
   /// Seconds to spend repeating a case that may be the best.
-  double budget = 0.2;
+  double budget = 0.1;
   AimSpec aim;
   /// The names of axes.
   std::vector<std::string> per;
