@@ -65,9 +65,7 @@ ExitStatus SuiteCommand::run(Console& console) {
   suite_.device(device_).jobs(jobs_);
   if (timeout_ > 0) suite_.timeout(timeout_);
   if (sample_ > 0) suite_.sample(sample_, seed_.value_or(0));
-  if (sample_ == 0 && seed_)
-    fail_input({}, "--seed chooses the cases of --sample, which is missing",
-               {"-p seed=N seeds a pipeline's random numbers"});
+  if (sample_ == 0 && seed_) refuse_lone_seed();
   prepare(suite_, console);
 
   Display display(console, suite_);

@@ -77,6 +77,11 @@ void declare_sample(Options& options, size_t& count) {
       "Only N random cases of each sweep, which may be of any size");
 }
 
+void refuse_lone_seed() {
+  fail_input({}, "--seed chooses the cases of --sample, which is missing",
+             {"-p seed=N seeds a pipeline's random numbers"});
+}
+
 void declare_device(Options& options, std::string& spec) {
   if (const char* preset = std::getenv("CLPIPE_DEVICE")) spec = preset;
   options.value("-d,--device", "SPEC", spec,

@@ -26,6 +26,8 @@ void declare_overrides(Options& options, std::vector<Override>& overrides);
 void declare_saved_cases(Options& options, const std::function<void(const std::string&)>& handler);
 void declare_saved_cases(Options& options, SavedCases& saved);
 void declare_sample(Options& options, size_t& count);
+/// Throws the input error for `--seed` with no `--sample`.
+[[noreturn]] void refuse_lone_seed();
 /// `-d`, with `CLPIPE_DEVICE` as its default.
 void declare_device(Options& options, std::string& spec);
 /// `--backend`. Whoever takes the value applies `CLPIPE_BACKEND`.

@@ -12,10 +12,10 @@
 #include <system_error>
 #include <utility>
 
-#include "backends/placement.hpp"
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "result/fields.hpp"
 #include "result/json.hpp"
 #include "suite/run_files.hpp"
 

@@ -1,5 +1,6 @@
 #include "tune/tuning.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "base/wire.hpp"
