@@ -16,6 +16,9 @@
 #include "recorder.hpp"
 #include "sequencer.hpp"
 
+// This folder is the layer that the OpenCL loader puts between a program and its driver for `clpipe capture`.
+// It passes calls on, and writes the recording that capture/recording.hpp describes.
+
 namespace clpipe::core {
 
 /// One of the program's `cl_kernel` objects.

@@ -25,7 +25,7 @@ std::string printable(std::string_view text);
 
 /// Like `printable`, with line feeds escaped too.
 std::string printable_line(std::string_view text);
-/// A word as a POSIX shell needs it. Control characters take bash's `$'...'`.
+/// Quotes a word for a POSIX shell, if it needs that. Control characters take bash's `$'...'`.
 std::string shell_quoted(const std::string& word);
 
 /// `1 case`, `2 cases`.
@@ -33,7 +33,7 @@ std::string counted(uint64_t count, std::string_view noun);
 /// `512 B`, `1.5 GiB`.
 std::string byte_size(uint64_t bytes);
 
-/// The candidate that `word` is most likely a slip for, or empty.
+/// The candidate of which `word` is most likely a misspelling, or empty.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 /// `; did you mean 'x'?` to end a message with, or empty.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);

@@ -5,7 +5,8 @@
 
 namespace clpipe::core {
 
-/// Compiles what a check tests. Unless it never runs, one that cannot fail draws a warning.
+/// Compiles the expressions of an `assert`, `equals` or `output` check. It warns of a check that cannot fail,
+/// unless `reach` says that the check never runs.
 CheckStep::Test bind_test(const CheckSpec& spec, Scope& scope, Declarations& declarations, Reach reach);
 
 }  // namespace clpipe::core

@@ -27,7 +27,7 @@ struct CaptureOptions {
   std::string device;
 };
 
-/// All of `clpipe capture`.
+/// All of `clpipe capture`: runs the program, writes what it did as a pipeline, and replays that to check it.
 ExitStatus run_capture(const CaptureOptions& options, Console& console);
 
 }  // namespace clpipe::core

@@ -14,7 +14,7 @@
 
 namespace clpipe::core {
 
-/// Runs a pipeline file, and gives its cases in order.
+/// Runs a pipeline file, and gives its cases in order. It is unrelated to the class of lib/replay.
 using Replayer = FunctionRef<std::vector<CaseResult>(const std::filesystem::path&)>;
 
 /// Turns what one process recorded into one document of the captured pipeline.

@@ -10,8 +10,8 @@
 
 namespace clpipe::core {
 
-/// One GPU's primary context, which other CUDA code in the process shares, with its streams. Each stream is a
-/// lane of the Replayer.
+/// One GPU's primary context, which other CUDA code in the process shares, with its streams. A "lane" is
+/// the index of a stream. Launches go through the Replayer, which may hold them back to make a graph.
 class CudaContext final : private ReplayTarget {
  public:
   /// Makes the context this thread's own for a while. Every call of the driver needs one.
@@ -28,9 +28,10 @@ class CudaContext final : private ReplayTarget {
 
   Replayer& replayer() { return replayer_; }
   size_t add_lane();
-  /// The lane's stream, after all that was held back has been issued.
+  /// Issues the launches that the Replayer is holding back, and returns the lane's stream.
   CUstream stream(size_t lane);
-  /// Runs `submit`, and returns an event that has the times of what it put in the lane.
+  /// Runs `submit`, and returns an event with the start and end times of the commands that it put in the
+  /// lane.
   Token timed(size_t lane, FunctionRef<void()> submit);
   /// For a destructor: waits until the device is idle, and then runs `release`. It throws nothing.
   void release_when_idle(FunctionRef<void()> release) noexcept;
@@ -47,7 +48,7 @@ class CudaContext final : private ReplayTarget {
   Token record(size_t lane) override;
   void wait(size_t lane, const Token& token) override;
   std::unique_ptr<Graph> make_graph(std::span<const ReplayNode> nodes, const Edges& edges) override;
-  /// A timed marker's place on a clock of nanoseconds.
+  /// When the device reached a timed marker, in nanoseconds.
   uint64_t time_of(const std::shared_ptr<Marker>& marker);
 
   CUdevice device_ = 0;

@@ -7,12 +7,13 @@
 
 namespace clpipe::core {
 
-// Two quiet NaNs carry a meaning. Each is told by the top bits of its payload, so it survives any
+// Two quiet NaNs carry a meaning. Each is recognised by the top bits of its payload, so it survives any
 // conversion between half, float and double.
 
-/// Real memory that nothing has written.
+/// Poison: the value of floating-point memory that nothing has written.
 constexpr uint64_t poison_nan_bits = 0x7ffd'6800'0000'0000;
-/// The literal `nan`. A check lets it match a NaN; memory and kernels get a plain NaN in its place.
+/// The literal `nan`, as spelled in a pipeline. A check lets it match a NaN; memory and kernels get a plain
+/// NaN in its place.
 constexpr uint64_t spelled_nan_bits = 0x7ffa'9400'0000'0000;
 constexpr uint64_t plain_nan_bits = 0x7ff8'0000'0000'0000;
 
@@ -24,7 +25,7 @@ constexpr uint64_t without_sign(double value) { return std::bit_cast<uint64_t>(v
 constexpr bool is_poison_nan(double value) { return without_sign(value) == poison_nan_bits; }
 constexpr bool is_spelled_nan(double value) { return without_sign(value) == spelled_nan_bits; }
 
-/// `value`, or a plain NaN of its sign for the spelled one.
+/// Turns the literal `nan` into a plain NaN of the same sign, and returns any other value as it is.
 constexpr double unspelled(double value) {
   const auto bits = std::bit_cast<uint64_t>(value);
   return is_spelled_nan(value) ? std::bit_cast<double>(bits ^ spelled_nan_bits ^ plain_nan_bits) : value;

@@ -6,8 +6,8 @@
 
 namespace clpipe::core {
 
-/// Returns what is written to standard output while `action` runs, and passes it on afterwards. Drivers print
-/// there for kernels, and have no other way to say what was printed.
+/// Returns what is written to standard output while `action` runs, and passes it on afterwards. Drivers send
+/// a kernel's printf there, and offer no other way to get that text.
 std::string capture_output(FunctionRef<void()> action);
 
 }  // namespace clpipe::core

@@ -25,13 +25,13 @@ class StepRunner final : private LeafRunner {
   struct Outcome {
     uint64_t launches = 0;
     uint64_t empty_launches = 0;
-    /// Spent in steps marked `timed: false`, under RunOptions::timing.
+    /// The time spent in steps that have `timed: false`. It is measured only under RunOptions::timing.
     double untimed_seconds = 0;
     std::vector<std::pair<std::string, Number>> records;
     std::vector<WrittenFile> saved;
-    /// By Step::id: empty for a step that did not come round, else whether it ever had work-items.
+    /// Indexed by Step::id: whether a `run` step ever had work-items, or nothing if it was never reached.
     std::vector<std::optional<bool>> launched;
-    /// Of the sanitizer.
+    /// What `--sanitize` found.
     std::vector<Diagnostic> findings;
   };
 
@@ -45,6 +45,7 @@ class StepRunner final : private LeafRunner {
     tables_.start_unused();
   }
   void run_final_checks() { run(bound_.final_checks, {}); }
+  /// Forgets the outcome, so that the steps can run again.
   void reset();
 
   const Outcome& outcome() const { return outcome_; }

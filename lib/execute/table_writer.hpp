@@ -20,11 +20,12 @@ class TableWriter {
  public:
   explicit TableWriter(Workspace& workspace) : workspace_(workspace) {}
 
-  /// Returns the table's real path.
+  /// Adds the step's row, and returns the table's real path.
   std::string append(const AppendStep& step);
-  /// Gives its header to each table with a fixed path that got no row, so that no earlier run's rows stay.
+  /// Writes just the header of each table that has a fixed path and got no row, so that the file does not
+  /// keep an earlier run's rows.
   void start_unused();
-  /// The next row of each table is its first again.
+  /// Forgets the tables, so that the next row of each replaces its file again.
   void reset();
   bool writes(const std::string& real_path) const { return tables_.contains(real_path); }
 
@@ -38,13 +39,14 @@ class TableWriter {
     /// Null while it is closed to spare descriptors.
     std::unique_ptr<AtomicFile> file;
     Digest digest;
-    /// It has every `stride`th row.
+    /// Every `stride`th row, kept for the reports.
     AppendedTable sample;
     uint64_t stride = 1;
     std::vector<double> last_row;
   };
 
-  /// Whether the rows are written anywhere. A repetition writes only those that it may read back.
+  /// Whether the rows go to a file. When a case is repeated, they do only if it reads files and is not being
+  /// timed.
   bool is_writing() const;
   std::string start(const AppendStep& step);
   void write(Table& table, const std::vector<std::string>& cells);

@@ -16,11 +16,12 @@ namespace clpipe::core {
 
 class Declarations;
 
-/// Why no image can hold elements of this type, if none can.
+/// The reason that an image cannot have elements of this type, or nothing if it can.
 std::optional<std::string> unfit_for_image(const Type& type);
 
 /// The `memory` of one case: types, shapes and initial data, each worked out when it is first asked for.
-/// Ids follow the order of the pipeline, but the members of a family get theirs once its size is known.
+/// Each buffer has an id, in the pipeline's order. A family is one declaration of numbered buffers, `u[0]`,
+/// `u[1]` and so on; its members get their ids once its size is known.
 class MemoryTable {
  public:
   MemoryTable(Declarations& scope, Resolver& resolver);
@@ -33,17 +34,18 @@ class MemoryTable {
   std::vector<size_t> ids_of(std::string_view name) const;
 
   bool declares(std::string_view name) const { return ids_.contains(name) || families_.contains(name); }
-  /// A buffer, a family, or a member such as `u[1]`.
+  /// Looks up a buffer, a family, or a member such as `u[1]`.
   std::optional<Symbol> find(std::string_view name, const Location& asked_at);
   std::vector<std::string> names() const;
   const MemoryDecl& decl(size_t id) const { return *rows_[id].decl; }
 
   const BufferSymbol& symbol(size_t id, const Location& asked_at = {});
-  /// Null for memory that starts as poison.
+  /// The buffer's `init`. Null if it has none, and so starts with the values that mean "unwritten".
   const Data* init(size_t id);
   /// The initial contents, for a declaration that reads them.
   const std::byte* contents(size_t id);
 
+  /// Works out every declaration that nothing has asked for yet.
   void resolve_all();
   /// After `resolve_all`: each buffer comes after those that its `init` reads.
   const std::vector<size_t>& init_order() const { return init_order_; }

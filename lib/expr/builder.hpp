@@ -59,8 +59,8 @@ class Builder {
   Scope& scope_;
 };
 
-/// The integer `id` is used as a real, so each division that feeds it must warn if it drops a
-/// remainder.
+/// Call this where the integer node `id` is used as a real. Each integer division that its value comes from
+/// then warns if it drops a remainder.
 void watch_divisions(TypedTree& tree, NodeId id, Scope& scope);
 
 }  // namespace clpipe::core

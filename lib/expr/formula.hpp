@@ -69,8 +69,8 @@ class Formula {
   /// With `explain` off, `explanation` is filled only when a NaN was met.
   Verdict judge(Context& context, bool explain) const;
 
-  /// What the value is about to be stored as. For a real type, a division of integers that feeds the
-  /// result warns from then on when it drops a remainder.
+  /// Returns the formula for a value that will be stored as `target`. If that is a real type, an integer
+  /// division that the value comes from warns when it drops a remainder.
   Formula used_as(Scalar target, Scope& scope) const;
 
  private:

@@ -16,11 +16,12 @@ struct WorkerStatus {
   std::atomic<double> timeout;
   /// A running mean of this worker's time for a task.
   std::atomic<double> usual_seconds;
-  /// For the tasks' own use. It starts as zeros, and takes memory only where it is written.
+  /// Space in which a task records its progress, in a layout of its own. It starts as zeros, and takes memory
+  /// only where it is written.
   alignas(64) std::array<std::byte, size_t{2} << 20> notes;
 };
 
-/// A mapping of a WorkerStatus. The memory goes when the last process that maps it ends.
+/// A WorkerStatus in shared memory. The memory goes when the last process that maps it ends.
 class SharedStatus {
  public:
   SharedStatus();

@@ -21,7 +21,7 @@ struct LaunchRegisters {
   std::array<int32_t, 3> first_group{};
   /// The global offset, plus `first_group` times the group's size.
   std::array<int32_t, 3> first_item{};
-  /// Of the whole launch.
+  /// The number of work-groups in the whole launch.
   std::array<int32_t, 3> groups{};
   int32_t rank = 1;
 };
@@ -31,11 +31,12 @@ constexpr size_t local_alignment = 128;
 
 struct RewrittenPtx {
   std::string text;
-  /// The kernels that are left out of `text`, and why, as the end of a sentence.
+  /// The kernels that are left out of `text`, each with the reason as a clause for a message.
   std::map<std::string, std::string> refused;
 };
 
-/// Text that is not such PTX is an error of Cause::unsupported.
+/// Makes the three changes above, so that CUDA can launch the kernels. Text that is not such PTX is an error
+/// of Cause::unsupported.
 RewrittenPtx rewrite_opencl_ptx(std::string_view ptx);
 
 }  // namespace clpipe::core

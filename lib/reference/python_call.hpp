@@ -11,7 +11,8 @@
 
 namespace clpipe::core {
 
-/// One call of a reference that is written in Python.
+/// One call of a reference: a Python function that a pipeline names as `{python: "module:function"}`, to get
+/// initial or expected values.
 struct PythonCall {
   struct Argument {
     /// Empty for a positional argument.

@@ -5,7 +5,8 @@
 
 namespace clpipe::core {
 
-/// A `testsuite` for each file on each device. `xfailed` and `not_run` cases are `skipped`, with that type.
+/// Writes the run as JUnit XML, with a `testsuite` for each file on each device. `xfailed` and `not_run`
+/// cases are `skipped`, with that type.
 void write_junit(const RunResult& run, AtomicFile& file);
 
 }  // namespace clpipe::core

@@ -11,6 +11,7 @@ namespace clpipe::core {
 constexpr ExitStatus exit_status(Fault fault) {
   return fault == Fault::input ? ExitStatus::wrong_input : ExitStatus::broke;
 }
+/// The exit status of the whole run. docs/cli.md gives the order in which the causes count.
 ExitStatus exit_status(const RunResult& run);
 
 constexpr bool went_wrong(Status status) { return status == Status::failed || status == Status::error; }
@@ -20,7 +21,7 @@ void fail_on_warning(CaseResult& result);
 
 double total_seconds(const Seconds& seconds);
 
-/// `7 passed (1 unchecked), 1 failed, 2 skipped in 0.4 s`.
+/// The last line of a run, such as `7 passed (1 unchecked), 1 failed, 2 skipped in 0.4 s`.
 std::string summary_line(const RunResult& run);
 
 }  // namespace clpipe::core

@@ -15,22 +15,22 @@
 
 namespace clpipe::core {
 
-/// The file of `--journal`: a line of JSON for each finished case, with digests of all that the result rests
-/// on. It is locked for as long as this lasts.
+/// The file of `clpipe tune --journal`, from which a killed search goes on. It has a line of JSON for each
+/// finished case, with digests of the result's inputs. The file is locked while this object exists.
 class Journal {
  public:
-  /// What a result rests on: a phrase for messages, and a digest or a value.
+  /// What a result depends on. Each key names an input for messages, and maps to its digest or its value.
   using Inputs = std::map<std::string, std::string>;
 
   /// Opens or makes the file. Anything but a journal is an input error. `space` must outlive this.
   Journal(std::string path, CaseSpace& space);
 
-  /// Throws unless the lines rest on the run's pipelines, devices and options as they are now, on `more`, and
-  /// on the files that their cases name. `case_of` finds a line's case, if there is one.
+  /// Throws if an input has changed since the lines were written: the run's pipelines, devices or options,
+  /// one of `more`, or a file that a line's case names. `case_of` finds a line's case, if there is one.
   void require_unchanged(Inputs more, FunctionRef<std::optional<CaseRef>(const JournalEntry&)> case_of);
   /// Hands over the lines of one search, in their order. Of two for one case, the later one counts.
   std::vector<JournalEntry> take(size_t search);
-  /// What earlier runs have spent on searching.
+  /// The time that earlier runs have spent on searching.
   double seconds() const { return seconds_; }
 
   /// Takes the digests of the files that a case reads, which must be done before it runs.
@@ -47,10 +47,10 @@ class Journal {
   CaseSpace& space_;
   Descriptor file_;
   std::map<size_t, std::vector<JournalEntry>> searches_;
-  /// The bytes of its whole lines.
+  /// The file's length in bytes, without a last line that was cut short.
   size_t length_ = 0;
   double seconds_ = 0;
-  /// Those that the lines hold, and those that every result rests on.
+  /// The inputs that the file has already, and those that all results share.
   Inputs written_;
   Inputs common_;
   /// By real path.

@@ -11,8 +11,8 @@
 
 namespace clpipe::core {
 
-/// The cases that one search may try: which of them are near each other, and a random sample that grows as
-/// it is needed. It never lists them all.
+/// The cases that one search of `clpipe tune` may try: which of them are near each other, and a random sample
+/// that grows as it is needed. It never lists them all.
 class SearchSpace {
  public:
   /// `sampler` draws the cases of `sweep` that have the pinned values. `sweep` must outlive this.
@@ -26,19 +26,20 @@ class SearchSpace {
   /// Draws one more case, or returns false if there is none. It throws as SweepSampler::next does.
   bool draw();
 
-  /// An axis gives up to three: which value it has, where that lies in its list, and whether it is a power of
-  /// two.
+  /// The numbers that describe a case to the search's model. Each axis gives up to three: which value it has,
+  /// where that lies in its list, and whether it is a power of two.
   Features features_of(SweepPoint point) const;
   /// How much each feature is thought to matter before anything has been measured.
   const std::vector<double>& prior_weights() const { return weights_; }
 
   /// The cases that differ from this one on one axis. A long axis gives only some, most of them close by.
   std::vector<SweepPoint> neighbours(SweepPoint point) const;
-  /// The point with other values on two axes, all chosen by `key`, if that is a case.
+  /// Changes the point's values on two axes, which `key` picks at random, or returns nothing if the result is
+  /// not a case. This has nothing to do with `--mutate`.
   std::optional<SweepPoint> mutant(SweepPoint point, uint64_t key) const;
 
  private:
-  /// The axes of one name, of which each grid has one at most.
+  /// All the axes of one name. A grid, which is one map of the sweep, has at most one of them.
   struct Dimension {
     std::string name;
     bool has_order = false;

@@ -16,6 +16,7 @@ namespace detail {
 struct SuiteState;
 }
 
+/// How far a run has got, as Observer::on_progress is told.
 struct Progress {
   std::size_t cases = 0;
   std::size_t done = 0;
@@ -31,13 +32,14 @@ struct Progress {
   std::string best;
 };
 
-/// Hears how a run goes, on the thread that called `Suite::run`. An exception from it ends the run.
+/// Receives a run's results and progress, on the thread that called `Suite::run`. An exception from it ends
+/// the run.
 class Observer {
  public:
   virtual ~Observer() = default;
 
   virtual void on_start(std::size_t /*cases*/) {}
-  /// What the case that is next to be reported prints, as it happens.
+  /// Printed output, as it happens, of the case whose result `on_case` will get next.
   virtual void on_output(std::string_view /*device*/, std::string_view /*text*/) {}
   /// Once for each case, in order.
   virtual void on_case(const Case& /*result*/) {}
