@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <variant>
 
 namespace clpipe::core {
@@ -28,6 +29,16 @@ bool spells_region(const Expression& expression, Scope& scope) {
   if (root == &expression) return true;
   if (expression.is_call("initial")) return spells_region(expression.operands[0], scope);
   return std::ranges::count(expression.operands, Expression::Form::slice, &Expression::form) > 0;
+}
+
+/// Whether it is a formula such as `2 * k`, which has an element for each of a buffer's.
+bool maps_a_buffer(const Expression& part, Scope& scope) {
+  std::span<const Expression> operands = part.operands;
+  if (root_buffer(part, scope) == &part || (part.is_call("initial") && operands.size() == 1)) return true;
+  if (part.form == Expression::Form::subscript) operands = operands.subspan(1);
+  const auto maps = [&](const Expression& operand) { return maps_a_buffer(operand, scope); };
+  // `sum(k)` names a buffer too, but is one number.
+  return std::ranges::any_of(operands, maps) && !Diagnostics().attempt([&] { Formula(part, scope); });
 }
 
 CheckStep::SameElements bind_same_elements(RegionFormula region, const Expression& spelled, bool nan_equal,
@@ -73,6 +84,8 @@ CheckStep::Test bind_test(const CheckSpec& spec, Scope& scope, Declarations& dec
     listed = shape_of_data(equals.expected, target.type, scope, declarations)->count();
     target.shape = {*listed};
   }
+  if (spec.in_any_order && formula != nullptr && maps_a_buffer(*formula, scope))
+    listed = target.shape.count();
   return CheckStep::Equals{std::move(region),
                            Data(equals.expected, scope, target, declarations.seed()),
                            std::move(bounds[0]),

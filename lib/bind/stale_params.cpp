@@ -37,10 +37,12 @@ class StaleParamFinder {
 
   void warn() {
     const Pipeline& pipeline = *declarations_.chosen().pipeline;
-    // In a loop, a variable can take a dependency from a later step.
-    for (auto before = variables_; visit(pipeline.steps, false), before != variables_;) before = variables_;
+    // In a loop, a variable can take a dependency from a later step, so the steps are read both ways.
+    for (auto before = variables_;
+         visit(pipeline.steps, {}, true), visit(pipeline.steps, {}), before != variables_;)
+      before = variables_;
     tests_.clear();
-    visit(pipeline.steps, false);
+    visit(pipeline.steps, {});
     visit(pipeline.verify);
 
     std::set<std::string> compared;
@@ -104,29 +106,41 @@ class StaleParamFinder {
     }
   }
 
-  /// `is_steered` says that live memory decides whether, or how often, these steps run.
-  void visit(const std::vector<StepSpec>& steps, bool is_steered) {
-    for (const StepSpec& step : steps) {
-      if (!running_.contains(step.where.offset)) continue;
-      bool steered = is_steered || (step.when && of(*step.when).is_live);
+  /// `outer` is what decides whether, or how often, these steps run.
+  void visit(const std::vector<StepSpec>& steps, const Dependencies& outer, bool backwards = false) {
+    for (size_t k = 0; k < steps.size(); ++k) {
+      const StepSpec& step = steps[backwards ? steps.size() - 1 - k : k];
+      Dependencies control = outer;
+      if (step.when) control.add(of(*step.when));
+      if (!running_.contains(step.where.offset)) {
+        // A stale param may be what has turned an assignment off.
+        if (const auto* set = std::get_if<SetSpec>(&step.action)) {
+          for (const auto& [name, value] : set->assignments) variables_[name.text].add({control.stale});
+        }
+        continue;
+      }
       if (const auto* loop = std::get_if<LoopSpec>(&step.action)) {
         const auto* range = std::get_if<Expression>(&loop->values);
-        steered = steered || (range != nullptr && of(*range).is_live);
+        control.is_live = control.is_live || (range != nullptr && of(*range).is_live);
         for (const std::optional<Expression>* condition : {&loop->until, &loop->while_true}) {
           if (!*condition) continue;
-          steered = steered || of(**condition).is_live;
+          control.is_live = control.is_live || of(**condition).is_live;
           add_tests(**condition);
         }
+      }
+      if (const auto* record = std::get_if<RecordSpec>(&step.action);
+          record != nullptr && declarations_.chosen().pipeline->across) {
+        for (const auto& [name, value] : record->values) tests_.emplace_back(value.where, of(value));
       }
       if (const auto* verify = std::get_if<VerifySpec>(&step.action)) visit(verify->checks);
       if (const auto* set = std::get_if<SetSpec>(&step.action)) {
         for (const auto& [name, value] : set->assignments) {
           Dependencies assigned = of(value);
-          assigned.is_live = assigned.is_live || steered;
+          assigned.add(control);
           variables_[name.text].add(assigned);
         }
       }
-      for_each_body(step, [&](const std::vector<StepSpec>& body) { visit(body, steered); });
+      for_each_body(step, [&](const std::vector<StepSpec>& body) { visit(body, control, backwards); });
     }
   }
 

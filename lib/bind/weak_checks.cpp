@@ -24,9 +24,15 @@ const Expression* without_subscripts(const Expression& expression,
   return base;
 }
 
-/// Whether the subscripts pick the element that is being checked: none, `i`, or `i0, i1` and so on.
+/// Whether the subscripts pick the element that is being checked: none, `:`, `i`, or `i0, i1` and so on.
 bool picks_own_element(const std::vector<const Expression*>& subscripts, const Shape& shape) {
   if (subscripts.size() == 1 && subscripts[0]->is_name("i")) return true;
+  const auto is_whole_axis = [](const Expression* each) {
+    return each->form == Expression::Form::slice &&
+           std::ranges::count(each->operands, Expression::Form::omitted, &Expression::form) ==
+               std::ssize(each->operands);
+  };
+  if (std::ranges::all_of(subscripts, is_whole_axis)) return true;
   for (size_t axis = 0; axis < subscripts.size(); ++axis) {
     if (!subscripts[axis]->is_name(fmt::format("i{}", axis))) return false;
   }

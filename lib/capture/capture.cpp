@@ -228,12 +228,14 @@ class Capture {
     }
     for (const CaseResult& result : cases) {
       if (result.status != Status::passed) console_.show(result);
-      replay_broke_ |= result.status == Status::error || result.status == Status::not_run;
+      replay_broke_ |= result.status != Status::passed && result.status != Status::failed;
     }
-    tell(Severity::error, have_passed(cases)
-                              ? "the pipeline runs, but none of the program's results could be checked"
-                          : replay_broke_ ? "the replay did not finish"
-                                          : "the replay differs from what the program got");
+    tell(Severity::error,
+         have_passed(cases)
+             ? "the pipeline runs, but none of the program's results could be checked: it read none that is "
+               "the same in every run, or it ended with _exit before its memory could be read"
+         : replay_broke_ ? "the replay did not finish"
+                         : "the replay differs from what the program got");
     return false;
   }
 

@@ -41,7 +41,7 @@ std::unique_ptr<PipelineDraft> LogConversion::shortest_draft(DraftSettings setti
   return best;
 }
 
-void LogConversion::try_out(const std::filesystem::path& scratch, Replayer replay) {
+void LogConversion::try_out(const std::filesystem::path& scratch, ReplayFunction replay) {
   const std::vector<int> poisons = {0, 0, 0, 101, -77};
   if (survey_.last_read == 0) return;
   const auto draft = shortest_draft({.data_folder = "data/", .trial_poisons = poisons});

@@ -15,7 +15,7 @@
 namespace clpipe::core {
 
 /// Runs a pipeline file, and gives its cases in order. It is unrelated to the class of lib/replay.
-using Replayer = FunctionRef<std::vector<CaseResult>(const std::filesystem::path&)>;
+using ReplayFunction = FunctionRef<std::vector<CaseResult>(const std::filesystem::path&)>;
 
 /// Turns what one process recorded into one document of the captured pipeline.
 class LogConversion {
@@ -25,7 +25,7 @@ class LogConversion {
   const CaptureSurvey& survey() const { return survey_; }
   /// Replays the log a few times, in a `scratch` folder two levels under the captured one, to find out what
   /// can be checked. If a replay breaks, it learns less; the pipeline's own run will show why.
-  void try_out(const std::filesystem::path& scratch, Replayer replay);
+  void try_out(const std::filesystem::path& scratch, ReplayFunction replay);
   /// Writes the data files under `top`, and gives the document. `settings` needs no `stability`.
   std::string write(const std::filesystem::path& top, DraftSettings settings);
 

@@ -64,7 +64,11 @@ void CheckRunner::warn_if_just_saved(const CheckStep::Equals& check, const Regio
   const BufferSymbol& buffer = check.region.buffer();
   if (file.offset.value_or(0) > 0) return;
   const auto saved = fresh_saves_.find(real_path(file.path).string() + (file.array ? "/" + *file.array : ""));
-  if (saved == fresh_saves_.end() || saved->second != std::pair(buffer.id, region)) return;
+  if (saved == fresh_saves_.end()) return;
+  if (saved->second.first == any_buffer)
+    return workspace_.warn(file.where, "this check reads the table that 'append' has just written",
+                           {"give the table and the golden file names of their own"});
+  if (saved->second != std::pair(buffer.id, region)) return;
   workspace_.warn(
       file.where,
       fmt::format("this check compares '{}' with the file that it has just been saved to", buffer.name),
@@ -90,24 +94,25 @@ void CheckRunner::run(const CheckStep& check, FunctionRef<std::string()> pass) {
     const std::string& condition = bound_.checks[check.index].condition;
     if (!condition.empty() && condition != result.name) result.explanation.front() += ": " + condition;
   } else {
-    workspace_.taint().warn_if_tainted(bound_.checks[check.index].where, "this check");
+    workspace_.taint().warn_if_tainted(bound_.checks[check.index].where, "this check holds");
+  }
+}
+
+void CheckRunner::warn_if_unwritten(const Formula& formula) {
+  if (formula.tests_for_poison()) return;
+  for (const BufferRef buffer : formula.uses().buffers) {
+    Storage& storage = workspace_.storage(buffer);
+    if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
+    const BufferSymbol& symbol = workspace_.declarations().memory().symbol(buffer.id);
+    warn_if_unwritten(symbol, Region::whole(symbol.shape), every_slot(symbol.type),
+                      storage.read(storage.all()), formula.where());
   }
 }
 
 void CheckRunner::test_assert(const Formula& condition, CheckResult& result) {
   Verdict verdict = condition.judge(workspace_, true);
   has_looked_ = has_looked_ || verdict.looked;
-  if (verdict.holds) {
-    if (condition.tests_for_poison()) return;
-    for (const BufferRef buffer : condition.uses().buffers) {
-      Storage& storage = workspace_.storage(buffer);
-      if (!workspace_.poison().has_given_integers() || !storage.is_on_host(storage.all())) continue;
-      const BufferSymbol& symbol = workspace_.declarations().memory().symbol(buffer.id);
-      warn_if_unwritten(symbol, Region::whole(symbol.shape), every_slot(symbol.type),
-                        storage.read(storage.all()), condition.where());
-    }
-    return;
-  }
+  if (verdict.holds) return warn_if_unwritten(condition);
   result.explanation = std::move(verdict.explanation);
   result.explanation.emplace(result.explanation.begin(),
                              verdict.met_nan ? "the assertion compares a NaN" : "the assertion is false");

@@ -25,10 +25,14 @@ class CheckRunner {
   /// A check of a region against the file that it was saved to, with no change to memory between, cannot
   /// fail. That earns a warning. An archive's array is named `path/array`.
   void note_saved(const std::string& path, const BufferSymbol& buffer, const Region& region);
+  void note_appended(const std::string& path) { fresh_saves_[path] = {any_buffer, {}}; }
   void forget_saved(const std::string& path) { fresh_saves_.erase(path); }
   void note_change() {
     if (!fresh_saves_.empty()) fresh_saves_.clear();
   }
+
+  /// Warns if all that a formula has read of an integer buffer looks unwritten.
+  void warn_if_unwritten(const Formula& formula);
 
   /// Keeps what a kernel has printed, for `output` checks.
   void note_printed(std::string_view text) { printed_ += text; }
@@ -58,6 +62,7 @@ class CheckRunner {
   /// written, or `warned`. A check in a loop looks there first.
   std::map<std::pair<uint32_t, size_t>, size_t> written_at_;
   static constexpr size_t warned = SIZE_MAX;
+  static constexpr size_t any_buffer = SIZE_MAX;
   /// The buffer and the region that each path holds.
   std::map<std::string, std::pair<size_t, Region>> fresh_saves_;
   std::string printed_;

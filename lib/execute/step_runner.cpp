@@ -124,7 +124,11 @@ void StepRunner::run(const Step& step, const Plan::Entry& entry) {
                  [&](const CheckStep& check) { checks_.run(check, [&] { return walker_.pass_of(step); }); },
                  [&](const RecordStep& values) { record(values); },
                  [&](const SaveStep& file) { save(file); },
-                 [&](const AppendStep& row) { refuse_save_and_append(tables_.append(row)); },
+                 [&](const AppendStep& row) {
+                   const std::string path = tables_.append(row);
+                   refuse_save_and_append(path);
+                   checks_.note_appended(path);
+                 },
                  [&](const PrintStep& line) { print(line); },
                  [](const OneOf<LaunchStep, SwapStep, GroupStep, LoopStep, StreamsStep> auto&) {},
              },
@@ -184,7 +188,12 @@ void StepRunner::sanitize(const Step& step, const LaunchStep& launch, Launcher& 
 
 void StepRunner::record(const RecordStep& record) {
   for (const auto& [slot, formula] : record.items) {
+    workspace_.taint().begin();
     const Number value = formula.evaluate(workspace_);
+    if (workspace_.options().is_compared) {
+      workspace_.taint().warn_if_tainted(formula.where(), "'across' will check this");
+      checks_.warn_if_unwritten(formula);
+    }
     std::optional<size_t>& place = record_places_[slot];
     if (!place) {
       place = outcome_.records.size();

@@ -104,7 +104,7 @@ void TaintTracker::warn_if_tainted(const Location& where, std::string_view what)
                         cause_->where.brief(), cause_->where.column())
           : fmt::format("'{}' has no 'init', and no step is given it to write", cause_->buffer);
   workspace_.warn(
-      where, fmt::format("{} holds, but rests on unwritten memory", what),
+      where, fmt::format("{}, but rests on unwritten memory", what),
       {reason, "write that memory first, leave it out with a region, or test it with unwritten(...)"});
 }
 

@@ -40,7 +40,7 @@ class TaintTracker final : public UnwrittenListener {
   void assign_variable(size_t slot);
   /// The value is that of an element formula, and went to this region.
   void assign_region(const Storage& storage, const Region& region);
-  /// Warns if the value is tainted. `what` is such as `this check`.
+  /// Warns if the value is tainted. `what` is such as `this check holds`.
   void warn_if_tainted(const Location& where, std::string_view what);
 
   void copy(const Storage& from, const Region& from_region, const Storage& to, const Region& to_region);

@@ -78,13 +78,21 @@ bool Walker::advance(const std::vector<Step>& steps, size_t& next, Turn& turn) {
   return true;
 }
 
+bool Walker::is_turned_on(const Step& step) {
+  workspace_.taint().begin();
+  const bool is_on = step.when->evaluate_warning_of_nan(workspace_).is_true();
+  if (std::holds_alternative<CheckStep>(step.action) || std::holds_alternative<SetStep>(step.action))
+    workspace_.taint().warn_if_tainted(step.when->where(), is_on ? "'when' is true" : "'when' is false");
+  return is_on;
+}
+
 bool Walker::advance(const Step& step, Turn& turn) {
   const Plan::Entry& entry = plan_.steps[step.id];
   Progress& progress = progress_[step.id];
   if (!progress.is_active) {
     if (turn.is_spent || (entry.effects.in_order && !turn.is_first)) return false;
     at_step(step, [&] {
-      if (step.when && !step.when->evaluate_warning_of_nan(workspace_).is_true()) return;
+      if (step.when && !is_turned_on(step)) return;
       if (holds_steps(step)) return begin(step, progress);
       leaves_.run(step, entry);
     });
@@ -152,6 +160,7 @@ bool Walker::advance_loop(const Step& step, const LoopStep& loop, Turn& turn) {
         !loop.until.empty() && has_converged(step, loop, loop.stop.empty() && progress.pass + 1 == passes);
   }
   if (entry.loop == nullptr) at_step(step, [&] { workspace_.queues().current().note_pass(0, true); });
+  if (entry.loop == nullptr && turn.is_first) observer_.on_pass(0, 0);
   for (const size_t queue : entry.end_events)
     at_step(step, [&] { workspace_.queues().add_checkpoint(queue); });
   return true;
@@ -173,7 +182,7 @@ bool Walker::starts_pass(const Step& step, const LoopStep& loop) {
   const Formula& stop = condition_for(loop.stop, pass);
   workspace_.taint().begin();
   Verdict verdict = at_step(step, [&] { return stop.judge(workspace_, is_over); });
-  if (verdict.holds) workspace_.taint().warn_if_tainted(stop.where(), "the end of 'while'");
+  if (verdict.holds) workspace_.taint().warn_if_tainted(stop.where(), "the end of 'while' holds");
   if (verdict.holds || (!is_over && !verdict.met_nan)) return !verdict.holds;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);
   throw CaseFailure({Severity::error, stop.where(),
@@ -186,7 +195,7 @@ bool Walker::has_converged(const Step& step, const LoopStep& loop, bool is_last_
   const Formula& until = condition_for(loop.until, progress_[step.id].pass);
   workspace_.taint().begin();
   Verdict verdict = at_step(step, [&] { return until.judge(workspace_, is_last_pass); });
-  if (verdict.holds) workspace_.taint().warn_if_tainted(until.where(), "'until'");
+  if (verdict.holds) workspace_.taint().warn_if_tainted(until.where(), "'until' holds");
   if (verdict.holds || (!is_last_pass && !verdict.met_nan)) return verdict.holds;
   const uint64_t passes = progress_[step.id].pass + 1;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);

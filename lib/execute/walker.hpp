@@ -67,6 +67,7 @@ class Walker {
   bool advance_streams(const Step& step, const StreamsStep& streams, Turn& turn);
 
   void begin(const Step& step, Progress& progress);
+  bool is_turned_on(const Step& step);
   bool starts_pass(const Step& step, const LoopStep& loop);
   bool has_converged(const Step& step, const LoopStep& loop, bool is_last_pass);
   template <class Action>

@@ -100,6 +100,11 @@ std::vector<std::string> settable_names(const Pipeline& pipeline) {
   return names;
 }
 
+bool SavedCase::shows(std::string_view name, std::string_view value) const {
+  const std::string listed = replace_all(replace_all(id, "[", ","), "]", ",");
+  return listed.find(fmt::format(",{}={},", name, value)) != std::string::npos;
+}
+
 bool is_case_of(const SavedCase& saved, const Pipeline& pipeline) {
   if (!saved.pipeline.empty() && saved.pipeline != pipeline.name) return false;
   const auto names = settables_of(pipeline);
@@ -120,7 +125,8 @@ std::vector<const SavedCase*> saved_cases_of(const Pipeline& pipeline, std::span
   for (const Override& given : overrides) {
     narrow([&](const SavedCase* each) {
       const auto value = std::ranges::find(each->values, given.name, &Override::name);
-      return value != each->values.end() && value->text == trim(given.text);
+      return value != each->values.end() &&
+             (value->text == trim(given.text) || each->shows(given.name, trim(given.text)));
     });
   }
   return kept;

@@ -30,13 +30,18 @@ struct SavedCase {
   /// Each is empty if the entry does not say.
   std::string pipeline;
   std::string device;
+  std::string id;
   /// Each has one value. Here `is_axis` means that the value is part of the id.
   std::vector<Override> values;
+
+  /// Whether the id has `name=value`.
+  bool shows(std::string_view name, std::string_view value) const;
 };
 
 void fields(auto& visit, SavedCase& saved) {
   visit("pipeline", saved.pipeline);
   visit("device", saved.device);
+  visit("id", saved.id);
   visit("values", saved.values);
 }
 

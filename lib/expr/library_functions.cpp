@@ -98,7 +98,7 @@ constexpr auto library_table = std::to_array<LibraryFunction>({
     of_two_reals<::copysign>("copysign", Op::nan_free_library),
     of_two_reals<::fmin>("fmin", Op::nan_free_library),
     of_two_reals<::fmax>("fmax", Op::nan_free_library),
-    {"isfinite", "x", operation_of_reals<is_finite_real>(), Op::nan_free_library, Kind::boolean},
+    {"isfinite", "x", operation_of_reals<is_finite_real>(), Op::library, Kind::boolean},
     {"signbit", "x", operation_of_reals<has_sign_bit>(), Op::nan_free_library, Kind::boolean},
 });
 

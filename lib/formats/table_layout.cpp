@@ -93,7 +93,9 @@ bool could_be_numbers(const Cells& cells) {
 
 /// Whether these are numbers of which some were too wide for their column, as Fortran shows with asterisks.
 bool has_overflow(Cells cells) {
-  const auto is_asterisks = [](auto cell) { return cell.find_first_not_of('*') == std::string_view::npos; };
+  const auto is_asterisks = [](auto cell) {
+    return cell.find_first_not_of('*', cell.starts_with("-*") ? 1 : 0) == std::string_view::npos;
+  };
   return std::erase_if(cells, is_asterisks) > 0 && std::ranges::all_of(cells, is_number);
 }
 

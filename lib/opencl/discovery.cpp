@@ -76,7 +76,11 @@ std::vector<PlatformDevices> start_platforms(size_t enough) {
   static std::mutex starting;
   const std::scoped_lock lock(starting);
   std::vector<cl::Platform> platforms;
+  // CUDA's loader cuts this list at its first colon, in place, and workers would inherit only that driver.
+  char* const named = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = named != nullptr ? named : "";
   if (cl::Platform::get(&platforms) != CL_SUCCESS) platforms.clear();
+  if (named != nullptr) whole.copy(named, whole.size());
   std::vector<PlatformDevices> started;
   for (size_t total = 0; total < enough && started.size() < platforms.size();) {
     cl_platform_id platform = platforms[started.size()]();

@@ -56,7 +56,8 @@ bool looks_runnable(const YamlDocument& document) {
   if (document.root == nullptr) return false;
   const YamlNode& root = *document.root;
   static const std::vector<std::string> keys = {"steps", "streams", "verify"};
-  const bool declares = root.find("memory") != nullptr || root.find("kernels") != nullptr;
+  const bool declares =
+      root.find("memory") != nullptr || root.find("kernels") != nullptr || root.find("include") != nullptr;
   const bool is_ours = declares_like_a_pipeline(root);
   return root.is_invalid() ||
          std::any_of(root.entries.begin(), root.entries.end(), [&](const YamlNode::Entry& entry) {

@@ -35,6 +35,12 @@ void refuse_hidden_parameters(const Expression& part, const FunctionDecl& functi
     fail_input(part.where, fmt::format("'{}' is a parameter of '{}'; give this variable another name",
                                        part.text, function.name.text));
   }
+  if (part.form == Expression::Form::call && std::ranges::count(function.parameters, part.text) > 0) {
+    fail_input(
+        part.where,
+        fmt::format("'{}' is a parameter of '{}', so it cannot be called", part.text, function.name.text),
+        {"a parameter stands for a value or for memory, and not for a function or a type"});
+  }
   for (const Expression& operand : part.operands) refuse_hidden_parameters(operand, function);
 }
 

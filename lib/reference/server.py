@@ -192,10 +192,14 @@ def serve_one(channel: Channel, modules: Modules) -> None:
     folders = tuple(os.path.realpath(channel.text()) for _ in range(channel.count()))
     arguments = [(channel.text(), channel.value()) for _ in range(channel.count())]
     modules.use(folders)
+    process = os.getpid()
     try:
         problem, parts = "", call(function, seed, arguments)
     except Problem as found:
         problem, parts = found.args[0], (found.args[1].encode(errors="backslashreplace"), b"")
+    if os.getpid() != process:
+        # The reference forked, and only one process may answer.
+        os._exit(0)
     channel.send(os.fsencode("\0".join(modules.new_files(function.partition(":")[0]))))
     channel.send_text(problem)
     channel.send(*parts)

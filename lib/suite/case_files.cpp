@@ -16,6 +16,7 @@
 #include "bind/kernel_table.hpp"
 #include "expand/data.hpp"
 #include "program/language.hpp"
+#include "reference/module_files.hpp"
 #include "source/gathered.hpp"
 
 namespace clpipe::core {
@@ -125,15 +126,13 @@ void CaseFiles::add(const DataSpec& data, NamedFile::Role role) {
   }
 }
 
-/// The file of a reference's module, if that lies beside the pipeline. What the module imports is unknown.
 void CaseFiles::add_module(const DataSpec::Python& python) {
   const std::string start = python.function.pieces.empty() ? "" : python.function.pieces[0].text;
-  const std::string file = replace_all(start.substr(0, start.find(':')), ".", "/") + ".py";
   for (const std::filesystem::path& folder : python.folders) {
-    std::error_code missing;
-    if (!std::filesystem::is_regular_file(folder / file, missing)) continue;
-    modules_.push_back({{{{file}}, python.function.where}, folder});
-    mentions_.push_back({NamedFile::Role::data, &modules_.back()});
+    for (const std::string& file : module_files(start.substr(0, start.find(':')), folder)) {
+      modules_.push_back({{{{file}}, python.function.where}, folder});
+      mentions_.push_back({NamedFile::Role::data, &modules_.back()});
+    }
   }
 }
 

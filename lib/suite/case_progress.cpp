@@ -32,7 +32,7 @@ void copy_text(std::string_view text, std::array<char, Size>& to) {
 
 std::string_view stage_reached(Phase phase) {
   switch (phase) {
-    case Phase::build: return "while building its kernels";
+    case Phase::build: return "while building its kernels or evaluating its declarations";
     case Phase::init: return "while initialising its memory";
     case Phase::steps: return "during its steps";
     case Phase::verify: break;

@@ -27,8 +27,8 @@ SavedCase read_saved_case(const YamlNode& node) {
   const YamlNode::Entry* params = node.find("params");
   const bool is_bare = params == nullptr || !params->value->is_map();
   SavedCase saved;
-  if (!is_bare) saved = {text_under(node, "pipeline"), text_under(node, "device")};
-  const std::string id = is_bare ? "" : text_under(node, "id");
+  if (!is_bare) saved = {text_under(node, "pipeline"), text_under(node, "device"), text_under(node, "id")};
+  const std::string& id = saved.id;
   for (const auto& [key, value] : (is_bare ? node : *params->value).entries) {
     const std::string& name = key->text();
     if (!value->is_scalar())
@@ -56,8 +56,13 @@ SavedCases read_saved_cases(const std::string& path) {
     if (document.root == nullptr) continue;
     const YamlNode::Entry* cases = document.root->find("cases");
     const YamlNode& list = cases != nullptr && cases->value->is_list() ? *cases->value : *document.root;
-    for (const YamlNode* item : list.is_list() ? list.items : std::vector{&list})
-      saved.cases.push_back(read_saved_case(*item));
+    for (const YamlNode* item : list.is_list() ? list.items : std::vector{&list}) {
+      SavedCase each = read_saved_case(*item);
+      // A result also lists the cases of `across`, whose members are there already.
+      const bool is_group = std::ranges::any_of(
+          each.values, [&](const Override& value) { return each.shows(value.name, "*"); });
+      if (!is_group || cases == nullptr) saved.cases.push_back(std::move(each));
+    }
   }
   if (saved.cases.empty()) fail_input({}, fmt::format("'{}' holds no cases", path), {form_of_saved_cases});
   return saved;

@@ -133,7 +133,7 @@ std::string macro_prefix(const Winner& winner, const std::vector<Winner>& all) {
   };
   add_if_it_varies([](const Winner& each) { return each.chosen.pipeline->name; });
   add_if_it_varies([](const Winner& each) { return each.result->device; });
-  words += winner.search->per + "_";
+  words += replace_all(winner.search->per, "=-", "=m") + "_";
   std::string prefix;
   for (const char c : words) {
     const bool is_kept = std::isalnum(static_cast<unsigned char>(c)) != 0;

@@ -100,6 +100,7 @@ void Journal::require_unchanged(Inputs more,
   common_["-p or --sweep"] = overrides_text(options.overrides);
   common_["--filter"] = join(options.filters, " ");
   common_["--strict or --sanitize"] = fmt::format("{} {}", options.run.strict, options.run.sanitize);
+  common_["--timeout"] = fmt::format("{}", options.timeout);
   common_["--cases-from"] = "";
   for (const SavedCase& saved : options.saved.cases)
     common_["--cases-from"] += overrides_text(saved.values) + ";";

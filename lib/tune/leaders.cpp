@@ -112,6 +112,8 @@ class Leaders {
           return false;
         }
         own.push_back(std::move(*again.result->bench));
+        // The others are measured against this, so a lucky time from the search must not stand.
+        if (position == leaders[0]) log_.result(position).aim = again.result->aim;
       }
     }
     for (auto& [position, own] : rounds) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <memory>
 #include <set>
 #include <utility>
@@ -145,6 +146,8 @@ void publish_winners(const Tuning& tuning, RunResult& run) {
   const std::optional<std::string>& path = tuning.options.best;
   if (path && winners.empty())
     tuning.console.remark(fmt::format("there is no winner, so '{}' is not written", *path));
+  if (std::error_code missing; path && run.interrupted && std::filesystem::exists(*path, missing))
+    return tuning.console.remark(fmt::format("the search was interrupted, so '{}' stays as it was", *path));
   try {
     if (path && !winners.empty()) write_file(*path, best_file_text(*path, winners));
   } catch (const Error& error) {

@@ -43,6 +43,16 @@ def setting_text(name: str, value: object) -> bytes:
     return os.fsencode(value if isinstance(value, str) else json.dumps(value))
 
 
+def is_one_value(text: bytes) -> bool:
+    """Whether `--sweep`, which cuts at commas outside brackets, would take it whole and alone."""
+    depth = 0
+    for byte in text:
+        depth += (byte in b"([{") - (byte in b")]}")
+        if depth < 0 or (depth == 0 and byte == ord(",")):
+            return False
+    return depth == 0
+
+
 def axis_text(name: str, values: Iterable[Value]) -> bytes:
     """What would follow `--sweep name=`."""
     if isinstance(values, str):
@@ -50,6 +60,6 @@ def axis_text(name: str, values: Iterable[Value]) -> bytes:
     if not isinstance(values, Iterable):
         raise Error(f"error: the axis '{name}' takes a list of values, not {values!r}")
     texts = [setting_text(name, value) for value in values]
-    if any(b"," in text and b"(" not in text for text in texts):
-        raise Error(f"error: a value of the axis '{name}' has a comma; put this axis in the pipeline's 'sweep'")
+    if not all(map(is_one_value, texts)):
+        raise Error(f"error: a value of the axis '{name}' has a comma or an open bracket; put the axis in 'sweep'")
     return b",".join(texts)

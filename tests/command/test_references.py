@@ -181,3 +181,14 @@ def test_arrays_larger_than_the_socket_s_buffer_pass_whole(clpipe):
         """
     )
     assert np.array_equal(np.load(clpipe.path / "b.npy"), np.arange(10**6).reshape(1000, 1000)[::2][::-1])
+
+
+def test_only_the_process_that_was_asked_answers(clpipe):
+    clpipe.write("forking.py", "import os\ndef f(x):\n    os.fork()\n    return [x]\n")
+    pipeline = """
+    params: {x: 1}
+    memory: {a: {type: int, init: {python: "forking:f", args: [x]}}}
+    verify: [assert: "a[0] == x"]
+    sweep: {x: [1, 2, 3]}
+    """
+    assert [case["status"] for case in clpipe.run_text(pipeline).cases] == ["passed"] * 3

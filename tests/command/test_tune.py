@@ -311,3 +311,36 @@ def test_a_mistake_in_the_options_runs_nothing_and_loses_nothing(clpipe, words, 
     assert "passed" not in done.out
     assert (clpipe.path / "notes.txt").read_text() == "mine"
     assert (clpipe.path / "p.yaml").read_text() == pipeline.lstrip()
+
+
+COSTED = """
+params: {x: 1, n: 1}
+steps: [record: {cost: abs(x - n)}]
+verify: [assert: x != 0]
+sweep: {n: [-1, 2 ** 1], x: [-1, 2]}
+"""
+
+
+def test_winners_keep_their_per_values_apart(clpipe):
+    clpipe.write("p.yaml", COSTED)
+    for best in ("b.h", "b.yaml"):
+        clpipe("tune", "p.yaml", "--minimize", "cost", "--per", "n", "--best", best)
+    assert "#define n_m1_x (-1)\n" in (clpipe.path / "b.h").read_text()
+    assert clpipe.run("p.yaml", "--cases-from", "b.yaml", "-p", "n=2").case["params"]["x"] == 2
+
+
+def test_a_result_with_across_cases_chooses_their_members(clpipe):
+    clpipe.run_text(COSTED + "across: {axis: x, verify: [assert: min(cost) == 0]}\n")
+    (clpipe.path / "report.json").rename(clpipe.path / "all.json")
+    assert sum("*" not in case["id"] for case in clpipe.run("p.yaml", "--cases-from", "all.json").cases) == 4
+
+
+def test_a_journal_is_refused_after_a_change_to_a_references_helper_or_the_timeout(clpipe):
+    clpipe.write("p.yaml", COSTED + "memory: {a: {type: int, init: {python: 'package:f'}}}\n")
+    clpipe.write("package/__init__.py", "from helper import f\n")
+    clpipe.write("helper.py", "def f(): return [1]\n")
+    command = "tune", "p.yaml", "--minimize", "cost", "--journal", "j"
+    clpipe(*command)
+    assert "--timeout has changed" in clpipe(*command, "--timeout", "30", status=2).text
+    clpipe.write("helper.py", "def f(): return [2]\n")
+    assert "'helper.py' has changed" in clpipe(*command, status=2).text

@@ -157,3 +157,54 @@ def test_a_folder_run_takes_a_file_whose_steps_have_another_name(clpipe, declare
     assert len(clpipe.run("t").cases) == 1
     clpipe.write("t/typo.yaml", f"{declares}\ntests: [assert: false]")
     assert "typo.yaml" in clpipe.run("t", status=2).err
+
+
+ZERO_AT_FIRST = "params: {err: max(z)}\nmemory: {z: {type: float, shape: 4, init: 0}}\n"
+UNWRITTEN = "memory: {z: {type: %s, shape: 4}}\n"
+ACROSS = "params: {n: 1}\nsweep: {n: [1, 2]}\nacross: {axis: n, verify: [assert: 'e[0] == e[1]']}\n"
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "warning"),
+    [
+        (
+            ZERO_AT_FIRST + "steps: [set: {bad: 0}, {fill: z, with: 5}, {set: {bad: 1}, when: err > 1}]\n"
+            "verify: [assert: bad == 0]",
+            "'err' was evaluated before the first step",
+        ),
+        (
+            UNWRITTEN % "float" + "steps: [set: {bad: 0}, {set: {bad: 1}, when: any(isinf(z))}]\n"
+            "verify: [assert: bad == 0]",
+            "'when' is false, but rests on unwritten memory",
+        ),
+        (UNWRITTEN % "float" + ACROSS + "steps: [record: {e: sum(z > 1)}]", "'across' will check this, but rests on"),
+        (UNWRITTEN % "int" + ACROSS + "steps: [record: {e: 'z[0]'}]", "all that it reads of 'z' looks unwritten"),
+        ("memory: {n: {type: int, init: [1, 2]}}\nverify: [{buffer: n, equals: 'n[:]'}]", "with themselves"),
+        (
+            "memory: {a: {type: int, init: [1]}}\nsteps: [{append: {t: 'a[0]'}, to: gold.csv}]\n"
+            "verify: [{buffer: a, equals: {file: gold.csv}}]",
+            "the table that 'append' has just written",
+        ),
+    ],
+)
+def test_a_check_that_is_empty_by_way_of_when_across_or_append_draws_a_warning(clpipe, pipeline, warning):
+    assert warning in clpipe.run_text(pipeline).text
+    clpipe.run("p.yaml", "--strict", status=1)
+
+
+def test_isfinite_guards_against_overruns_as_isnan_does(clpipe):
+    steps = "steps: [{fill: 'z[:2]', with: 1}]\nverify: [assert: 'all(isfinite(z[:2])) and not any(isfinite(z[2:]))']"
+    assert clpipe.run_text(UNWRITTEN % "float" + steps, "--strict").case["messages"] == []
+
+
+def test_a_formula_over_a_buffer_has_that_buffers_length_in_any_order(clpipe):
+    memory = "memory: {k: {type: int, init: [3, 1, 2, 0]}, s: {type: int, init: [6, 2, 0, 4]}}\n"
+    check = "verify: [{buffer: 's[:%d]', equals: '%s', order: any}]"
+    clpipe.run_text(memory + check % (4, "2 * k"))
+    assert "2 missing" in clpipe.run_text(memory + check % (2, "2 * k"), status=1).text
+    clpipe.run_text(memory + check % (2, "2 * k[i] + 0 * sum(k)"))
+
+
+def test_a_functions_parameter_cannot_be_called(clpipe):
+    pipeline = "functions: {'f(x)': x, 'g(f, x)': f(x)}\nverify: [assert: 'g(2, 1) == 1']"
+    assert "'f' is a parameter of 'g', so it cannot be called" in clpipe.run_text(pipeline, status=2).text

@@ -48,7 +48,8 @@ TEST_CASE("a loss names the step reached, even where another step once had its a
   observer.on_launch(launch);
 
   observer.reset();
-  CHECK(loss_message(timeout, progress).text == "the case timed out after 2 s while building its kernels");
+  CHECK(loss_message(timeout, progress).text ==
+        "the case timed out after 2 s while building its kernels or evaluating its declarations");
   launch = {"run second", {file, 2, 1}};
   observer.on_phase(Phase::steps);
   observer.on_pass(4, 9);
