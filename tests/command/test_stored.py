@@ -30,7 +30,7 @@ def test_the_pipeline_draws_the_same_numbers_and_matches_its_golden_files(stored
     assert {check["status"] for case in reseeded for check in case["checks"]} == {"failed"}
 
 
-@pytest.mark.parametrize(("name", "status"), [("result.json", 2), ("baseline.json", 0)])
+@pytest.mark.parametrize(("name", "status"), [("result.json", 2), ("baseline.json", 0), ("search.json", 0)])
 def test_a_result_opens_whole(stored, name, status):
     stored("report", name, "--json", "again.json", status=status)
     assert holds(json.loads((stored.path / "again.json").read_text()), json.loads((stored.path / name).read_text()))
@@ -44,3 +44,13 @@ def test_the_baseline_serves_bench(stored):
 
 def test_the_winners_of_a_search_choose_their_cases(stored):
     assert stored.run("pipeline.yaml", "--cases-from", "best.yaml").case["id"] == "stored[by=4]"
+
+
+def test_a_checkpoint_opens_whole(stored):
+    pipeline = """
+    memory:
+      u: {type: float, init: {file: checkpoint.npz, array: u}}
+      step: {type: long, init: {file: checkpoint.npz, array: step}}
+    verify: [{buffer: u, equals: 0.25 * i}, {buffer: step, equals: 7}, assert: "shape(u, 1) == 3"]
+    """
+    stored.run_text(pipeline, "--strict")
