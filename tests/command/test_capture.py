@@ -237,7 +237,8 @@ def test_child_processes_that_read_nothing_get_checks_of_final_contents(clpipe):
 def test_drivers_that_only_the_environment_names_reach_the_program_in_order(clpipe):
     listing = 'cd "$OCL_ICD_VENDORS" && cat $(ls -U)'
     named = [f"lib{letter}.so" for letter in "dacbe"]
-    got = clpipe("capture", "-o", "got", "--", "sh", "-c", listing, env={"OCL_ICD_FILENAMES": ":".join(named)}, status=4)
+    clpipe.env["OCL_ICD_FILENAMES"] = ":".join(named)
+    got = clpipe("capture", "-o", "got", "--", "sh", "-c", listing, status=4)
     assert got.out.split()[:5] == named
     assert len(got.out.split()) > 5
 
