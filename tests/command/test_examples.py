@@ -1,5 +1,6 @@
 """Each example passes, fails once its kernel is broken, and draws no complaint from Oclgrind."""
 
+import json
 import shutil
 import subprocess
 
@@ -68,6 +69,10 @@ def test_example_is_short_plain_yaml(name):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_passes_until_its_kernel_is_broken(examples, name):
     pipeline = f"pipelines/{name}.yaml"
+    listing = json.loads(examples("devices", "--json").out)
+    needed = yaml.safe_load((examples.path / pipeline).read_text()).get("requires", [])
+    if "cl_khr_fp64" in needed and "cl_khr_fp64" not in listing["devices"][listing["default"]]["extensions"]:
+        pytest.skip("the device has no doubles")
     assert "passed" in {case["status"] for case in examples.run(pipeline, "--strict", "--mutate").cases}
 
     file, right, wrong, pins = SLIPS[name]
