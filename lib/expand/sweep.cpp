@@ -31,6 +31,8 @@ struct Sweep::Axes {
   Diagnostics warnings;
   std::vector<Grid> grids;
   bool is_whole = true;
+  /// For each saved case, its first grid and the one after its last.
+  std::vector<std::pair<size_t, size_t>> saved_grids;
   /// A listing has been refused for its length.
   mutable bool is_too_long = false;
   /// By grid. Each is made when it is first needed.
@@ -235,6 +237,19 @@ struct Sweep::Axes {
     }
   }
 
+  /// `points` are in the order of their grids.
+  void warn_of_dropped_cases(const std::vector<SweepPoint>& points) {
+    if (points.empty() && !grids.empty())
+      return warnings.warn(grids[0].where->where, "'where' drops every case of the sweep");
+    for (const auto& [first, end] : saved_grids) {
+      const auto kept = std::ranges::lower_bound(points, first, {}, &SweepPoint::grid);
+      if (kept != points.end() && kept->grid < end) continue;
+      const SweepPoint dropped{.grid = static_cast<uint32_t>(first)};
+      warnings.warn(grids[first].where->where, fmt::format("'where' drops {}, which --cases-from names",
+                                                           id_of(dropped, values_of(dropped))));
+    }
+  }
+
   /// A case that two grids both give is kept once. Different cases whose ids read alike are numbered.
   void separate_ids(std::vector<SweepPoint>& points) const {
     if (has_distinct_ids()) return;
@@ -260,16 +275,18 @@ Sweep::Sweep(std::shared_ptr<const Pipeline> pipeline, const std::vector<Overrid
   axes_->limit = limit;
   if (saved.empty()) axes_->build(SweepRequest(*axes_->pipeline, overrides));
   for (const SavedCase* each :
-       saved_cases_of(*axes_->pipeline, saved, overrides, device != nullptr ? device->name : ""))
+       saved_cases_of(*axes_->pipeline, saved, overrides, device != nullptr ? device->name : "")) {
+    const size_t first = axes_->grids.size();
     axes_->build(SweepRequest(*axes_->pipeline, overrides, each));
+    axes_->saved_grids.emplace_back(first, axes_->grids.size());
+  }
 }
 
 std::vector<SweepPoint> Sweep::list() const {
   axes_->refuse_long_listing();
   std::vector<SweepPoint> points;
   for (uint32_t grid = 0; grid < axes_->grids.size(); ++grid) axes_->list_grid(grid, points);
-  if (points.empty() && !axes_->grids.empty())
-    axes_->warnings.warn(axes_->grids[0].where->where, "'where' drops every case of the sweep");
+  axes_->warn_of_dropped_cases(points);
   if (points.size() <= Axes::most_after_where) axes_->separate_ids(points);
   return points;
 }

@@ -58,6 +58,14 @@ def test_cases_come_from_a_plain_list_or_from_a_result(clpipe):
     assert listed(clpipe, "--cases-from", "r.json") == listed(clpipe, "--sample", 3)
 
 
+def test_a_named_case_that_where_drops_draws_a_warning(clpipe):
+    clpipe.write("some.yaml", "[{x: 3, y: 1}, {x: 1, y: 3}, {x: 0}]")
+    done = clpipe.run_text(SMALL, "--cases-from", "some.yaml")
+    assert [case["id"] for case in done.cases] == ["p[x=3,y=1]", "p[x=0,y=0]"]
+    assert "'where' drops p[x=1,y=3], which --cases-from names" in done.err
+    assert "p[x=0" not in done.err
+
+
 @pytest.mark.parametrize(
     "text, words, message",
     [
