@@ -13,10 +13,16 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "execute/save.hpp"
+#include "verify/any_order.hpp"
 #include "verify/element_test.hpp"
 #include "verify/explain.hpp"
 
 namespace clpipe::core {
+namespace {
+
+constexpr const char* unlike_old_file = "the old file had another shape or type, or was damaged";
+
+}  // namespace
 
 std::vector<WrittenFile> GoldenUpdate::take() {
   places_.clear();
@@ -43,12 +49,25 @@ std::optional<std::string> GoldenUpdate::stage(const CheckStep::Equals& check, c
   const HostView actual = check.region.read(workspace_, region);
   if (const auto reason = find_unfit_value(check, region, actual.data)) return refusal + *reason;
 
-  WrittenFile written = write_region(workspace_, check.region, region, file.path, file.format, true);
+  // Sorted, the file is the same whatever order the work-items ran in.
+  std::vector<std::byte> sorted;
+  if (check.in_any_order) {
+    give_elements(workspace_, check.region, region, [&](std::span<const std::byte> chunk) {
+      sorted.insert(sorted.end(), chunk.begin(), chunk.end());
+    });
+    sorted = sorted_elements(*file.type, sorted);
+  }
+  const auto elements = [&](ChunkSink sink) {
+    sorted.empty() ? give_elements(workspace_, check.region, region, sink) : sink(sorted);
+  };
+  WrittenFile written =
+      write_array(workspace_, *file.type, region.shape, elements, file.path, file.format, true);
   const auto [place, is_new] = places_.try_emplace(written.path, staged_.size());
   if (is_new) {
     staged_.push_back(std::move(written));
-    staged_.back().change =
-        std::filesystem::exists(file.path) ? describe_change(check, region, actual.data) : "new";
+    staged_.back().change = !std::filesystem::exists(file.path) ? "new"
+                            : check.in_any_order ? describe_unordered_change(check, file, sorted)
+                                                 : describe_change(check, region, actual.data);
     return std::nullopt;
   }
   AtomicFile::discard_staged(written.staged);
@@ -83,7 +102,7 @@ std::string GoldenUpdate::describe_change(const CheckStep::Equals& check, const 
     moved = compare(
         {buffer, region, data, *old, check.expected.slots(), {.nan_equal = true}, workspace_.poison()});
   });
-  if (!is_comparable) return "the old file had another shape or type, or was damaged";
+  if (!is_comparable) return unlike_old_file;
   if (!moved.worst) return "unchanged";
   const Difference& worst = *moved.worst;
   const Slot& slot = buffer.type.slots()[worst.slot];
@@ -92,6 +111,22 @@ std::string GoldenUpdate::describe_change(const CheckStep::Equals& check, const 
                      static_cast<double>(distance(worst.actual, worst.expected)),
                      element_name(buffer.name, buffer.shape, worst.index, slot),
                      to_string(worst.expected, slot.scalar), to_string(worst.actual, slot.scalar));
+}
+
+std::string GoldenUpdate::describe_unordered_change(const CheckStep::Equals& check, const FileRequest& file,
+                                                    std::span<const std::byte> elements) {
+  const Type& type = check.region.buffer().type;
+  std::vector<std::byte> old;
+  const bool is_comparable = Diagnostics().attempt([&] {
+    const std::unique_ptr<DataFile> opened = open_data_file(file);
+    old.resize(opened->shape().count() * type.size());
+    if (!old.empty()) opened->read({0, opened->shape().count()}, old.data());
+  });
+  if (!is_comparable) return unlike_old_file;
+  CheckResult moved;
+  compare_in_any_order({type, elements, old, check.expected.slots(), true, workspace_.poison()}, moved);
+  if (moved.mismatches == 0) return "unchanged";
+  return fmt::format("{} changed, in any order", counted(moved.mismatches, "element"));
 }
 
 }  // namespace clpipe::core

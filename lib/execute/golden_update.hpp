@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ class GoldenUpdate {
   std::optional<std::string> find_unfit_value(const CheckStep::Equals& check, const Region& region,
                                               const std::byte* data);
   std::string describe_change(const CheckStep::Equals& check, const Region& region, const std::byte* data);
+  std::string describe_unordered_change(const CheckStep::Equals& check, const FileRequest& file,
+                                        std::span<const std::byte> elements);
 
   Workspace& workspace_;
   std::vector<WrittenFile> staged_;

@@ -14,7 +14,26 @@
 namespace clpipe::core {
 namespace {
 
-void give_chunks(Workspace& workspace, const RegionFormula& source, const Region& region, ChunkSink sink) {
+/// `write` gives the file its contents, and returns their digest.
+WrittenFile write_whole(Workspace& workspace, const std::filesystem::path& path, bool stage,
+                        FunctionRef<std::string(AtomicFile&)> write) {
+  if (std::error_code missing;
+      std::filesystem::equivalent(path, workspace.declarations().chosen().pipeline->path, missing)) {
+    fail_input({}, "this would replace the pipeline itself; give the file another name");
+  }
+  AtomicFile file(path);
+  WrittenFile written{real_path(path), write(file)};
+  if (stage) {
+    written.staged = file.stage().string();
+  } else {
+    file.commit();
+  }
+  return written;
+}
+
+}  // namespace
+
+void give_elements(Workspace& workspace, const RegionFormula& source, const Region& region, ChunkSink sink) {
   Storage& storage = workspace.storage(source);
   const size_t size = storage.spec().type.size();
   const Range bytes = region.span().scaled(size);
@@ -40,36 +59,16 @@ void give_chunks(Workspace& workspace, const RegionFormula& source, const Region
   }
 }
 
-/// `write` gives the file its contents, and returns their digest.
-WrittenFile write_whole(Workspace& workspace, const std::filesystem::path& path, bool stage,
-                        FunctionRef<std::string(AtomicFile&)> write) {
-  if (std::error_code missing;
-      std::filesystem::equivalent(path, workspace.declarations().chosen().pipeline->path, missing)) {
-    fail_input({}, "this would replace the pipeline itself; give the file another name");
-  }
-  AtomicFile file(path);
-  WrittenFile written{real_path(path), write(file)};
-  if (stage) {
-    written.staged = file.stage().string();
-  } else {
-    file.commit();
-  }
-  return written;
-}
-
-}  // namespace
-
-WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
-                         const std::filesystem::path& path, FileFormat format, bool stage) {
+WrittenFile write_array(Workspace& workspace, const Type& type, const Shape& shape,
+                        FunctionRef<void(ChunkSink)> elements, const std::filesystem::path& path,
+                        FileFormat format, bool stage) {
   return write_whole(workspace, path, stage, [&](AtomicFile& file) {
     Digest digest;
-    encode_data_file(
-        path, format, source.buffer().type, region.shape.rank == 0 ? Shape{1} : region.shape,
-        [&](ChunkSink sink) { give_chunks(workspace, source, region, sink); },
-        [&](std::span<const std::byte> bytes) {
-          digest.add(bytes);
-          file.append(bytes);
-        });
+    encode_data_file(path, format, type, shape.rank == 0 ? Shape{1} : shape, elements,
+                     [&](std::span<const std::byte> bytes) {
+                       digest.add(bytes);
+                       file.append(bytes);
+                     });
     return digest.hex();
   });
 }
@@ -77,8 +76,11 @@ WrittenFile write_region(Workspace& workspace, const RegionFormula& source, cons
 WrittenFile write_saved(Workspace& workspace, const SaveStep& save, const std::filesystem::path& path,
                         bool stage) {
   const FileFormat format = format_to_save(save, path);
-  if (save.region)
-    return write_region(workspace, *save.region, save.region->evaluate(workspace), path, format, stage);
+  if (save.region) {
+    const Region region = save.region->evaluate(workspace);
+    const auto elements = [&](ChunkSink sink) { give_elements(workspace, *save.region, region, sink); };
+    return write_array(workspace, save.region->buffer().type, region.shape, elements, path, format, stage);
+  }
   std::vector<NamedArray> arrays;
   for (const SaveStep::Item& item : save.arrays)
     arrays.push_back({item.name, item.array.evaluate(workspace)});

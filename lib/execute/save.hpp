@@ -3,13 +3,18 @@
 #include <filesystem>
 
 #include "execute/workspace.hpp"
+#include "formats/data_file.hpp"
 #include "result/result.hpp"
 
 namespace clpipe::core {
 
-/// Writes a region to a file, whole or not at all. With `stage`, the file keeps its hidden name.
-WrittenFile write_region(Workspace& workspace, const RegionFormula& source, const Region& region,
-                         const std::filesystem::path& path, FileFormat format, bool stage);
+/// Gives a region's elements to `sink`, packed, piece by piece.
+void give_elements(Workspace& workspace, const RegionFormula& source, const Region& region, ChunkSink sink);
+
+/// Writes an array to a file, whole or not at all. With `stage`, the file keeps its hidden name.
+WrittenFile write_array(Workspace& workspace, const Type& type, const Shape& shape,
+                        FunctionRef<void(ChunkSink)> elements, const std::filesystem::path& path,
+                        FileFormat format, bool stage);
 /// The same for the region or the archive of a `save` step.
 WrittenFile write_saved(Workspace& workspace, const SaveStep& save, const std::filesystem::path& path,
                         bool stage);

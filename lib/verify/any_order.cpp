@@ -116,6 +116,26 @@ void compare_in_any_order(const UnorderedComparison& comparison, CheckResult& re
   compare_multisets(expected, actual, order, show, "element", result);
 }
 
+std::vector<std::byte> sorted_elements(const Type& type, std::span<const std::byte> elements) {
+  std::vector<std::span<const std::byte>> items;
+  for (size_t at = 0; at < elements.size(); at += type.size())
+    items.push_back(elements.subspan(at, type.size()));
+  std::ranges::sort(items, [&](std::span<const std::byte> a, std::span<const std::byte> b) {
+    for (const Slot& slot : type.slots()) {
+      const auto key = [&](std::span<const std::byte> item) {
+        return matching_key(load_value(slot.scalar, &item[slot.offset]), false, true);
+      };
+      if (key(a) != key(b)) return key(a) < key(b);
+    }
+    // Values that match can differ in their bytes, as 0 and -0 do.
+    return std::ranges::lexicographical_compare(a, b);
+  });
+  std::vector<std::byte> sorted;
+  sorted.reserve(elements.size());
+  for (const std::span<const std::byte> item : items) sorted.insert(sorted.end(), item.begin(), item.end());
+  return sorted;
+}
+
 void compare_output(std::string_view actual, std::string_view expected, bool in_any_order,
                     CheckResult& result) {
   const std::vector<std::string_view> got = printed_lines(actual);

@@ -129,6 +129,21 @@ verify:
   - {order: any, """
 
 
+def test_update_in_any_order_writes_one_file_for_every_order(clpipe):
+    text = """
+    params: {step: 1, least: -2}
+    memory: {a: {type: int, shape: 5, init: least + i * step % 5}}
+    verify: [{buffer: a, equals: {file: a.csv}, order: any}]
+    sweep: {step: [3, 1, 2]}
+    """
+    clpipe.run_text(text, "--update")
+    assert (clpipe.path / "a.csv").read_text().split() == ["-2", "-1", "0", "1", "2"]
+    clpipe.run("p.yaml")
+    clpipe.write("a.csv", "2\n1\n0\n-1\n-2\n")
+    assert "unchanged" in clpipe.run("p.yaml", "--update").text
+    assert "2 elements changed, in any order" in clpipe.run("p.yaml", "--update", "-p", "least=0").text
+
+
 def test_any_order(clpipe):
     clpipe.write("short.csv", "3\n3\n1\n")
     checks = {
