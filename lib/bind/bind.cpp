@@ -382,21 +382,9 @@ class Binder {
 
   void find_written_buffers() {
     std::vector<bool>& written = bound_.written = std::vector<bool>(declarations_.memory().size());
-    const Overloaded note{
-        [&](const LaunchStep& launch) {
-          for (const Argument& argument : launch.arguments) {
-            const auto* memory = std::get_if<Argument::Memory>(&argument.value);
-            if (memory != nullptr && memory->writes) written[memory->region.buffer().id] = true;
-          }
-        },
-        [&](const SwapStep& swap) {
-          for (const size_t id : swap.buffers) written[id] = true;
-        },
-        [&](const FillStep& fill) { written[fill.region.buffer().id] = true; },
-        [&](const CopyStep& copy) { written[copy.to.buffer().id] = true; },
-        [](const auto& /*other*/) {},
-    };
-    for_each_step(bound_.steps, [&](const Step& step) { std::visit(note, step.action); });
+    for_each_step(bound_.steps, [&](const Step& step) {
+      for_each_written_buffer(step, [&](size_t id) { written[id] = true; });
+    });
   }
 
   void warn_of_unused_axes() {

@@ -15,4 +15,22 @@ void for_each_step(const Step& step, FunctionRef<void(const Step&)> visit) {
   }
 }
 
+void for_each_written_buffer(const Step& step, FunctionRef<void(size_t)> visit) {
+  const Overloaded note{
+      [&](const LaunchStep& launch) {
+        for (const Argument& argument : launch.arguments) {
+          const auto* memory = std::get_if<Argument::Memory>(&argument.value);
+          if (memory != nullptr && memory->writes) visit(memory->region.buffer().id);
+        }
+      },
+      [&](const SwapStep& swap) {
+        for (const size_t id : swap.buffers) visit(id);
+      },
+      [&](const FillStep& fill) { visit(fill.region.buffer().id); },
+      [&](const CopyStep& copy) { visit(copy.to.buffer().id); },
+      [](const auto& /*other*/) {},
+  };
+  std::visit(note, step.action);
+}
+
 }  // namespace clpipe::core

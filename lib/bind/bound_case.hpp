@@ -206,6 +206,8 @@ struct Step {
 void for_each_step(const std::vector<Step>& steps, FunctionRef<void(const Step&)> visit);
 /// The same for one step and those inside it.
 void for_each_step(const Step& step, FunctionRef<void(const Step&)> visit);
+/// Calls `visit(id)` for each buffer that the step itself may write or swap.
+void for_each_written_buffer(const Step& step, FunctionRef<void(size_t)> visit);
 
 struct BoundCase {
   struct Check {

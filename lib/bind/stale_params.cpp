@@ -33,13 +33,18 @@ class StaleParamFinder {
       : bound_(bound), declarations_(declarations) {
     for (const auto* steps : {&bound.steps, &bound.final_checks})
       for_each_step(*steps, [&](const Step& step) { running_.insert(step.where.offset); });
+    for_each_step(bound.steps, [&](const Step& step) {
+      if (std::holds_alternative<FillStep>(step.action) || std::holds_alternative<CopyStep>(step.action))
+        return;
+      for_each_written_buffer(step, [&](size_t id) { live_.insert(id); });
+    });
   }
 
   void warn() {
     const Pipeline& pipeline = *declarations_.chosen().pipeline;
     // In a loop, a variable can take a dependency from a later step, so the steps are read both ways.
     for (auto before = variables_;
-         visit(pipeline.steps, {}, true), visit(pipeline.steps, {}), before != variables_;)
+         visit(pipeline.steps, {}), visit(pipeline.steps, {}, true), before != variables_;)
       before = variables_;
     tests_.clear();
     visit(pipeline.steps, {});
@@ -77,10 +82,21 @@ class StaleParamFinder {
       if (const auto variable = variables_.find(name.text); variable != variables_.end())
         found.add(variable->second);
       for (const size_t id : declarations_.memory().ids_of(name.text))
-        found.is_live = found.is_live || bound_.written[id];
+        found.is_live = found.is_live || live_.contains(id);
       if (written_buffer_behind(name.text)) found.stale.insert(name.text);
     });
     return found;
+  }
+
+  /// A buffer that only fills and copies write passes dependencies on, as a variable does.
+  void assign_buffer(const Expression& region, const Expression* value, Dependencies assigned) {
+    if (value != nullptr) assigned.add(of(*value));
+    assigned.is_live = assigned.is_live || assigned.stale.empty();
+    const Expression* name = &region;
+    while (!name->operands.empty()) name = name->operands.data();
+    const auto ids = declarations_.memory().ids_of(name->text);
+    if (std::ranges::none_of(ids, [&](size_t id) { return live_.contains(id); }))
+      variables_[name->text].add(assigned);
   }
 
   /// Each side of an `and` is a test of its own.
@@ -140,6 +156,10 @@ class StaleParamFinder {
           variables_[name.text].add(assigned);
         }
       }
+      if (const auto* fill = std::get_if<FillSpec>(&step.action))
+        assign_buffer(fill->region, std::get_if<Expression>(&fill->data.form), control);
+      if (const auto* copy = std::get_if<CopySpec>(&step.action))
+        assign_buffer(copy->to, &copy->from, control);
       for_each_body(step, [&](const std::vector<StepSpec>& body) { visit(body, control, backwards); });
     }
   }
@@ -148,6 +168,8 @@ class StaleParamFinder {
   Declarations& declarations_;
   /// The offsets in the file of the steps and checks that can run in this case.
   std::set<uint32_t> running_;
+  /// The buffers that a kernel writes, or that are swapped.
+  std::set<size_t> live_;
   std::map<std::string, Dependencies> variables_;
   std::vector<std::pair<Location, Dependencies>> tests_;
 };

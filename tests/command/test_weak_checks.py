@@ -42,6 +42,11 @@ MASKING = "{fill: mask, with: 1 if half_done > 100 else 0}"
         (pipeline("assert: e < 8", "set: {e: err}", STALE), "'err' was evaluated before"),
         (pipeline('assert: "err < 8 and n[0] == 2"', top=STALE), "'err' was evaluated before"),
         (pipeline('assert: "a[0] == 3"', "{loop: 3, until: err < 8, steps: [print: x]}", STALE), "'err' was"),
+        (pipeline("{buffer: mask, equals: 7}", "{fill: mask, with: err}", STALE), "'err' was evaluated before"),
+        (
+            pipeline("assert: max(untouched) < 8", "{fill: mask, with: err}, {copy: mask, to: untouched}", STALE),
+            "'err' was evaluated before",
+        ),
         (pipeline("assert: TOP < 8", top="constants: {TOP: max(a)}"), "'TOP' was evaluated before"),
         (pipeline("assert: not any(isinf(half_done))"), "rests on unwritten memory"),
         (pipeline('assert: "isnan(untouched[0])"'), "'untouched' has no 'init'"),
@@ -76,6 +81,8 @@ def test_a_check_that_cannot_fail_warns(clpipe, text, warning):
     [
         pipeline("assert: mass > 0, assert: sum(a) == mass", top=STALE),
         pipeline("assert: total == mass", "set: {total: sum(a)}", STALE),
+        pipeline("assert: sum(mask) == sum(a) / mass * 0", "{fill: mask, with: 0 * a / err}", STALE),
+        pipeline("assert: sum(mask) == before + 8", "{fill: mask, with: 1}", "params: {before: sum(mask)}"),
         pipeline("assert: first == 7 and size == 8", top=STALE),
         pipeline("assert: one == 1", top='params: {one: "flag[0]"}'),
         pipeline('assert: "all(isnan(half_done[4:]))"'),
