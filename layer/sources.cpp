@@ -41,7 +41,7 @@ class HeaderCopier {
     size_t copied = 0;
     for (const auto& [name, rest] : directives_of(code)) {
       std::optional<std::string> replacement;
-      if (name == "define") note_macro(rest);
+      if (name == "define") replacement = note_macro(rest);
       if (name == "include") replacement = copy_header(rest, folder);
       if (const size_t at = rest.find("\"/");
           at != rest.npos && (name == "line" || std::isdigit(name[0]) != 0))
@@ -56,12 +56,15 @@ class HeaderCopier {
 
  private:
   /// A macro that has several definitions is never expanded, since only the preprocessor knows which holds.
-  void note_macro(std::string_view definition) {
-    const std::string_view name = leading_word(definition);
-    const std::string_view text = definition.substr(name.size());
-    if (text.starts_with('(')) return;
-    const auto [entry, is_new] = macros_.try_emplace(std::string(name), trim(text));
-    if (!is_new && entry->second != trim(text)) entry->second.reset();
+  /// It returns a new definition if this one is a path.
+  std::optional<std::string> note_macro(std::string_view definition) {
+    const std::string name(leading_word(definition));
+    if (definition.substr(name.size()).starts_with('(')) return std::nullopt;
+    const std::string text(trim(definition.substr(name.size())));
+    const auto [entry, is_new] = macros_.try_emplace(name, text);
+    if (!is_new && entry->second != text) entry->second.reset();
+    const std::string shortened = without_folders(text);
+    return shortened == text ? std::nullopt : std::optional(name + " " + shortened);
   }
 
   /// The path in `"a.h"`, `<a.h>`, `NAME` or `QUOTE(FOLDER/a.h)`.

@@ -137,7 +137,9 @@ def test_images_structs_headers_and_linked_programs(clpipe):
         os.chdir("private")
         parts = [cl.Program(context, text).compile(["-I", ".", f"-DOWN={k}"]) for k, text in enumerate([
             '#include "deep/rule.h"\\nfloat4 scale(float4 x, Rule r) { return GAIN * x + r.add + OWN; }',
-            f'''#include "{folder}/deep/rule.h"
+            f'''#define RULE "{folder}/deep/rule.h"
+            #include RULE
+            #include "{folder}/gain.h"
             float4 scale(float4 x, Rule r);
             __kernel void peek(read_only image2d_t picture, sampler_t how, Rule rule, __global float4* out,
                                __local int* tile, __global int* unused, read_only image2d_array_t stack) {{
