@@ -228,6 +228,13 @@ std::string SourceOutline::why_kernels_are_hidden() const {
       }
     }
   }
+  const auto has_template_kernel = [](std::string_view code) {
+    return has_word(code, "template") && has_word(code, "__global__");
+  };
+  if (names.empty() && std::ranges::any_of(units_, has_template_kernel)) {
+    return "every kernel is a template, whose arguments cannot be guessed; a pipeline gives them, as in "
+           "entry: \"name<float, 64>\"";
+  }
   if (names.empty()) return {};
   return fmt::format("every kernel is behind a test of {}; choose with -D, as in -D {}", join(names, " or "),
                      names.front());

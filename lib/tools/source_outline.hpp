@@ -28,8 +28,8 @@ class SourceOutline {
   std::optional<Type> type_named(std::string_view name) const;
   /// The struct of `parameter`, if its declaration is plain and the compiler agrees with that reading of it.
   std::optional<Type> declared_struct(BuiltProgram& program, const Parameter& parameter) const;
-  /// For a source in which the compiler found no kernel: `its kernels are behind tests of A and B`, or empty
-  /// if no kernel is under an `#if` on an undefined name.
+  /// For a source in which the compiler found no kernel: that they are under an `#if` on an undefined name,
+  /// or are templates. It is empty if neither holds.
   std::string why_kernels_are_hidden() const;
 
  private:

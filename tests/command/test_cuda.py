@@ -187,6 +187,8 @@ def test_sanitize_bench_init_and_probe_take_cuda_kernels(project):
     project("init", "tile.cu", "-o", "draft.yaml")
     assert project.run("draft.yaml", "--sanitize").case["backend"] == "cuda"
     assert "2 ok" in project("probe", "k.cu", "tile.cu").out
+    project.write("any.cu", "template <class T> __global__ void bump(T* a) { a[threadIdx.x] += 1; }")
+    assert "every kernel is a template" in project("init", "any.cu", status=2).err
 
 
 @needs_cuda
