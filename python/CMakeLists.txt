@@ -3,8 +3,8 @@ set(package "${CMAKE_CURRENT_BINARY_DIR}/clpipe")
 
 pybind11_add_module(clpipe_python NO_EXTRAS native.cpp)
 clpipe_own_target(clpipe_python)
-# The bindings do no work of their own, and optimising pybind11's templates is slow.
-target_compile_options(clpipe_python PRIVATE -O0)
+# Optimising pybind11's templates fully is slow, and not at all costs each test under pytest 60 µs.
+target_compile_options(clpipe_python PRIVATE -O1)
 target_include_directories(clpipe_python PRIVATE "${PROJECT_SOURCE_DIR}/lib/include")
 target_compile_definitions(clpipe_python PRIVATE CLPIPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clpipe_python PRIVATE clpipe_shared)

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <future>
 #include <span>
 #include <system_error>
 #include <variant>
@@ -60,6 +62,12 @@ void put_call(const PythonCall& call, ChunkSink out) {
   }
 }
 
+std::string key_of(const PythonCall& call) {
+  Digest digest;
+  put_call(call, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
+  return digest.hex();
+}
+
 NpyBytes get_bytes(PythonProcess& process, const PythonProcess::Listener& listener) {
   uint64_t size = 0;
   process.receive(std::as_writable_bytes(std::span(&size, 1)), listener);
@@ -90,15 +98,15 @@ std::unique_ptr<PythonProcess> start_interpreter(const PythonProcess::Listener& 
 }  // namespace
 
 NpyBytes References::call(const PythonCall& call, const PythonProcess::Listener& listener) {
-  Digest digest;
-  put_call(call, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
-  const std::string key = digest.hex();
-  if (const auto found = by_key_.find(key); found != by_key_.end()) {
+  // A first call cannot be a repeat, so its key is worked out while the interpreter starts.
+  const std::shared_future<std::string> key =
+      std::async(results_.empty() ? std::launch::async : std::launch::deferred, key_of, std::cref(call));
+  if (const auto found = results_.empty() ? by_key_.end() : by_key_.find(key.get()); found != by_key_.end()) {
     results_.splice(results_.begin(), results_, found->second);
     return results_.front().second;
   }
   NpyBytes result = ask_interpreter(call, listener);
-  keep(key, result);
+  keep(key.get(), result);
   return result;
 }
 
