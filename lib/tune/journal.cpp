@@ -63,6 +63,7 @@ void Journal::read_lines() {
                   : fmt::format("line {} of the journal '{}' is damaged", number, path_));
     }
     written_.insert(entry->inputs.begin(), entry->inputs.end());
+    seconds_by_search_[entry->search] += std::max(entry->seconds - seconds_, 0.0);
     seconds_ = std::max(seconds_, entry->seconds);
     std::vector<JournalEntry>& entries = searches_[entry->search];
     const auto [place, is_new] = places.try_emplace({entry->search, entry->point}, entries.size());
@@ -130,6 +131,13 @@ void Journal::require_unchanged(Inputs more,
 }
 
 std::vector<JournalEntry> Journal::take(size_t search) { return std::exchange(searches_[search], {}); }
+
+double Journal::seconds_after(size_t search) const {
+  double sum = 0;
+  for (auto later = seconds_by_search_.upper_bound(search); later != seconds_by_search_.end(); ++later)
+    sum += later->second;
+  return sum;
+}
 
 Journal::Inputs Journal::inputs_of(CaseRef ref) {
   const std::vector<NamedFile>& files = space_.files_of(ref);

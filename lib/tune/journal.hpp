@@ -32,6 +32,8 @@ class Journal {
   std::vector<JournalEntry> take(size_t search);
   /// The time that earlier runs have spent on searching.
   double seconds() const { return seconds_; }
+  /// The part of it that went to the searches after this one.
+  double seconds_after(size_t search) const;
 
   /// Takes the digests of the files that a case reads, which must be done before it runs.
   Inputs inputs_of(CaseRef ref);
@@ -50,6 +52,7 @@ class Journal {
   /// The file's length in bytes, without a last line that was cut short.
   size_t length_ = 0;
   double seconds_ = 0;
+  std::map<size_t, double> seconds_by_search_;
   /// The inputs that the file has already, and those that all results share.
   Inputs written_;
   Inputs common_;

@@ -46,7 +46,9 @@ SearchResult Search::run() {
 
 double Search::deadline() const {
   const double share = static_cast<double>(scope_.number + 1) / static_cast<double>(tuning_.scopes.size());
-  return share * tuning_.options.seconds.value_or(std::numeric_limits<double>::infinity());
+  // What later searches have spent in earlier runs comes out of their own shares.
+  return share * tuning_.options.seconds.value_or(std::numeric_limits<double>::infinity()) +
+         (tuning_.journal ? tuning_.journal->seconds_after(scope_.number) : 0);
 }
 
 size_t Search::begin_try(SweepPoint point) {

@@ -49,9 +49,10 @@ def test_functions_take_values_and_memory(clpipe):
 
 
 def test_a_failure_names_the_call(clpipe):
-    assert "half_of(3) is 1.5" in clpipe.run_text(
-        "functions: {half_of(x): x / 2.0}\nverify: [assert: half_of(3) == 1]", status=1
-    ).text
+    assert (
+        "half_of(3) is 1.5"
+        in clpipe.run_text("functions: {half_of(x): x / 2.0}\nverify: [assert: half_of(3) == 1]", status=1).text
+    )
 
 
 def test_functions_cannot_expand_without_bound(clpipe):

@@ -238,6 +238,17 @@ def test_a_time_budget_ends_the_search(clpipe):
     assert len(tune(clpipe, BOWL, "--minimize cost --time 1000 --tries 3").cases) == 3
 
 
+def test_more_time_goes_to_each_search_of_a_journal(clpipe):
+    words = "--minimize cost --sweep y=1,2 --per y --journal j"
+    tune(clpipe, BOWL, words + " --tries 1")
+    first, second = map(json.loads, (clpipe.path / "j").read_text().splitlines())
+    clpipe.write("j", json.dumps({**first, "seconds": 1000}) + "\n" + json.dumps({**second, "seconds": 2000}) + "\n")
+    assert len(tune(clpipe, BOWL, words + " --tries 3 --time 2000").cases) == 2
+    assert [case["params"]["y"] for case in tune(clpipe, BOWL, words + " --tries 3 --time 3000").cases] == [1] * 3 + [
+        2
+    ] * 3
+
+
 def test_a_journal_goes_on_as_the_search_would_have(clpipe):
     whole = tune(clpipe, BOWL, "--minimize cost --tries 30").ids
     tune(clpipe, BOWL, "--minimize cost --tries 18 --journal j")
