@@ -83,7 +83,8 @@ class NodeBuilder final : public YAML::EventHandler, YamlInput {
     // libyaml tags a quoted number with a bare `!`. Before other text, that was meant as a negation.
     const size_t bang = value_start(mark, "?", anchor);
     if (tag == "!" && at(bang) == '!' && !is_literal(value)) {
-      errors_.push_back(*wrong_start(bang, is_quote(begin) ? closing_quote(begin) + 1 : begin + 1));
+      const size_t last = is_quote(begin) ? closing_quote(begin) : begin;
+      errors_.push_back(*wrong_start(bang, std::min(last + 1, text.size())));
     }
     node.is_plain ? check_item(node, begin) : restore_empty_lines(node, begin);
     finish({&node, anchor, {1, node.text().size()}});
