@@ -208,7 +208,7 @@ void* submit_map(const EnqueueCall& call, cl_mem handle, cl_map_flags flags,
       call,
       [&] {
         part = find_part();
-        return (flags & CL_MAP_READ) != 0 ? reads(part) : CommandEffect();
+        return (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0 ? reads(part) : CommandEffect();
       },
       [&](auto... given) {
         cl_int own = CL_SUCCESS;

@@ -12,6 +12,7 @@
 #include <new>
 #include <utility>
 
+#include "base/descriptor.hpp"
 #include "base/wire.hpp"
 
 namespace clpipe::core {
@@ -46,9 +47,11 @@ bool LogWriter::fail(int error) {
   return false;
 }
 
-bool LogWriter::write_at(int file, uint64_t offset, std::string_view bytes) {
+bool LogWriter::write_at(const std::string& path, uint64_t offset, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (file.get() < 0) return fail(errno);
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t written = pwrite(file, &bytes[done], bytes.size() - done, offset + done);
+    const ssize_t written = pwrite(file.get(), &bytes[done], bytes.size() - done, offset + done);
     if (written < 0 && errno != EINTR) return fail(errno);
     if (written > 0) done += written;
   }
@@ -58,12 +61,14 @@ bool LogWriter::write_at(int file, uint64_t offset, std::string_view bytes) {
 bool LogWriter::open_files() {
   if (header_ != nullptr) return true;
   const std::string stem = folder_ + "/" + std::to_string(control_.logs++);
-  data_ = open((stem + ".data").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  log_ = open((stem + ".log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (log_ < 0 || data_ < 0) return fail(errno);
+  data_ = stem + ".data";
+  log_ = stem + ".log";
+  const Descriptor data(open(data_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const Descriptor log(open(log_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (log.get() < 0 || data.get() < 0) return fail(errno);
   // Space is claimed first, since a full disk would otherwise end the program with SIGBUS.
-  if (const int error = posix_fallocate(log_, 0, sizeof(RecordingHeader))) return fail(error);
-  void* const mapped = map_shared(log_, sizeof(RecordingHeader));
+  if (const int error = posix_fallocate(log.get(), 0, sizeof(RecordingHeader))) return fail(error);
+  void* const mapped = map_shared(log.get(), sizeof(RecordingHeader));
   if (mapped == nullptr) return fail(errno);
   header_ = new (mapped) RecordingHeader;
   return true;

@@ -27,6 +27,7 @@ class LogWriter {
   /// Removes the record that was appended last.
   void take_back();
   RecordedBytes store(std::string_view bytes);
+  uint64_t stored_bytes() const { return data_size_; }
   /// Whether the size limit leaves room for so many bytes. If not, the recording stops.
   bool has_room(uint64_t bytes);
   /// Notes that the launch with this number may have started. Any thread may call it.
@@ -34,13 +35,14 @@ class LogWriter {
 
  private:
   bool open_files();
-  bool write_at(int file, uint64_t offset, std::string_view bytes);
+  bool write_at(const std::string& path, uint64_t offset, std::string_view bytes);
   bool fail(int error);
 
   std::string folder_;
   RecordingControl& control_;
-  int log_ = -1;
-  int data_ = -1;
+  /// The files' paths. No descriptor is kept, since the program may close it and reuse its number.
+  std::string log_;
+  std::string data_;
   RecordingHeader* header_ = nullptr;
   std::optional<uint64_t> last_start_;
   std::string packed_;

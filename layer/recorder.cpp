@@ -88,7 +88,8 @@ void Recorder::note_use(const Root& root) {
 
 void Recorder::note_computed(const Root& root) {
   root->is_computed = true;
-  if (has_read_ || !root->number || std::exchange(root->is_unchecked, true)) return;
+  if ((has_read_ && root->host == nullptr) || !root->number || std::exchange(root->is_unchecked, true))
+    return;
   unchecked_[*root->number] = root;
 }
 
@@ -100,7 +101,7 @@ void Recorder::check(const Root& root, RecordedRead::Cause cause, cl_command_que
   std::optional<std::string> bytes = std::exchange(all.root->idle_contents, std::nullopt);
   if (!bytes && (all.root->host == nullptr || cause == RecordedRead::Cause::boundary))
     bytes = read(all, queue);
-  if (control_.selects()) cause = RecordedRead::Cause::boundary;
+  if (control_.selects() || root->host != nullptr) cause = RecordedRead::Cause::boundary;
   if (bytes) log_.append(RecordedRead{numbered(all), log_.store(*bytes), cause});
 }
 
@@ -192,8 +193,10 @@ void Recorder::before(CommandEffect& effect, cl_command_queue queue) {
         if (control_.selects() || !is_usable(part) || !part.root->is_computed || part.root->is_stale) return;
         if (has_changed_on_host(*part.root)) return;
         const std::optional<std::string> bytes = read(part, queue);
+        const uint64_t stored = log_.stored_bytes();
         if (bytes) log_.append(RecordedRead{numbered(part), log_.store(*bytes)});
         has_logged_ = bytes.has_value();
+        has_read_news_ = log_.stored_bytes() > stored;
       },
       [&](const CommandEffect::Copy& copy) {
         if (control_.selects()) return leave_out(copy.to.root, queue);
@@ -234,8 +237,9 @@ void Recorder::after(const CommandEffect& effect, cl_command_queue queue, bool w
         log_.append(RecordedWrite{numbered(write.to), log_.store(write.pattern)});
       },
       [&](const CommandEffect::Read& /*read*/) {
-        if (!has_logged_ || std::exchange(has_read_, true)) return;
-        for (const auto& [number, root] : std::exchange(unchecked_, {})) root->is_unchecked = false;
+        if (!has_logged_ || !has_read_news_ || std::exchange(has_read_, true)) return;
+        for (const auto& [number, root] : unchecked_) root->is_unchecked = root->host != nullptr;
+        std::erase_if(unchecked_, [](const auto& entry) { return !entry.second->is_unchecked; });
         released_.clear();
       },
       [&](const CommandEffect::Copy& copy) {

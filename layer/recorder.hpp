@@ -120,7 +120,9 @@ class Recorder {
   /// What `before` did, which `after` undoes if the driver refuses the command.
   bool has_logged_ = false;
   bool has_counted_ = false;
-  /// The program has read a result, so the layer adds no checks of final contents.
+  /// The read at hand gave values that the log lacked, so it was not merely of an input.
+  bool has_read_news_ = false;
+  /// The program has read a result, so the layer checks final contents only in the program's own memory.
   bool has_read_ = false;
   /// The roots that are due for a check, by number, and those of them that the program has released.
   std::map<uint64_t, Root> unchecked_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "base/files.hpp"
@@ -16,12 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The last part of an absolute path that exists, in the quotes that it had. Other text is unchanged.
+/// The last part of an absolute path whose first folder exists, in the quotes that it had. Other text is
+/// unchanged.
 std::string without_folders(const std::string& text) {
   const std::string quote = text.size() > 2 && text.starts_with('"') && text.ends_with('"') ? "\"" : "";
   const fs::path path = text.substr(quote.size(), text.size() - 2 * quote.size());
   std::error_code missing;
-  if (!path.is_absolute() || path == "/" || !fs::exists(path, missing)) return text;
+  if (!path.is_absolute() || !path.has_relative_path() ||
+      !fs::exists("/" / *path.relative_path().begin(), missing))
+    return text;
   return quote + (path.has_filename() ? path : path.parent_path()).filename().string() + quote;
 }
 
@@ -31,7 +35,10 @@ class HeaderCopier {
                std::map<std::string, std::string>& headers)
       : folders_(options.include_dirs), embedded_(embedded), headers_(headers) {
     folders_.emplace_back(".");
-    for (const ProgramSpec::Substitution& macro : options.macros) macros_[macro.name] = macro.text;
+    for (const ProgramSpec::Substitution& macro : options.macros) {
+      macros_[macro.name].clear();
+      if (macro.text) macros_[macro.name].insert(*macro.text);
+    }
   }
 
   /// The text with no folders in its directives. `folder` is where it was found, if it is a header.
@@ -61,8 +68,7 @@ class HeaderCopier {
     const std::string name(leading_word(definition));
     if (definition.substr(name.size()).starts_with('(')) return std::nullopt;
     const std::string text(trim(definition.substr(name.size())));
-    const auto [entry, is_new] = macros_.try_emplace(name, text);
-    if (!is_new && entry->second != text) entry->second.reset();
+    macros_[name].insert(text);
     const std::string shortened = without_folders(text);
     return shortened == text ? std::nullopt : std::optional(name + " " + shortened);
   }
@@ -76,8 +82,8 @@ class HeaderCopier {
     for (spelled = trim(spelled.substr(spelled.rfind('(') + 1)); !spelled.empty() && spelled[0] != ')';) {
       const std::string word(spelled.substr(0, std::max<size_t>(leading_word(spelled).size(), 1)));
       const auto macro = macros_.find(word);
-      const bool expands = macro != macros_.end() && macro->second && depth < deepest;
-      path += expands ? included_path(*macro->second, depth + 1) : word;
+      const bool expands = macro != macros_.end() && macro->second.size() == 1 && depth < deepest;
+      path += expands ? included_path(*macro->second.begin(), depth + 1) : word;
       spelled.remove_prefix(word.size());
     }
     return std::string(trim(path));
@@ -86,6 +92,12 @@ class HeaderCopier {
   /// The new operand of the `#include`. A header that is not found is the compiler's own, or is never
   /// reached.
   std::optional<std::string> copy_header(std::string_view spelled, const std::optional<fs::path>& beside) {
+    if (const auto macro = macros_.find(std::string(spelled));
+        macro != macros_.end() && macro->second.size() > 1) {
+      for (const std::string& each : std::set(macro->second)) {
+        if (each.starts_with('"')) copy_header(each, beside);
+      }
+    }
     const fs::path path = included_path(spelled);
     for (const fs::path& name : {path, (beside.value_or("") / path).lexically_normal()}) {
       const auto given = embedded_.find(name);
@@ -97,7 +109,7 @@ class HeaderCopier {
       if (std::error_code missing; !fs::is_regular_file(folder / path, missing)) continue;
       return copy_of(real_path(folder / path), read_file(folder / path, largest_source));
     }
-    return std::nullopt;
+    return path.is_absolute() ? std::optional('"' + path.filename().string() + '"') : std::nullopt;
   }
 
   std::string copy_of(const fs::path& path, const std::string& text) {
@@ -114,7 +126,7 @@ class HeaderCopier {
   std::vector<fs::path> folders_;
   const std::map<std::string, std::string>& embedded_;
   std::map<std::string, std::string>& headers_;
-  std::map<std::string, std::optional<std::string>> macros_;
+  std::map<std::string, std::set<std::string>> macros_;
   std::map<fs::path, std::string> names_;
 };
 

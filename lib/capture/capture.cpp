@@ -25,6 +25,9 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view how_to_keep_less = "--kernel NAME and --launches FIRST:LAST keep fewer launches";
 
+constexpr std::string_view why_no_result_is_checked =
+    "it read none that is the same in every run, or it ended with _exit before its memory could be read";
+
 std::atomic<Suite*> replay_to_cancel = nullptr;
 
 /// The folder that is captured into. The recording lies in it for a while, and never stays.
@@ -71,7 +74,8 @@ class Capture {
     if (logs_.empty()) return report_no_launch();
 
     const auto replayer = [&](const fs::path& file) { return replay(file); };
-    for (LogConversion* log : logs_) log->try_out(folder_.recording / "trial", replayer);
+    for (LogConversion* log : logs_)
+      log->try_out(folder_.recording / "trial", replayer, affordable_repeats());
     write_pipeline(false);
     // A launch that crashed or hung the program would do the same to its replay.
     const bool has_passed = !failure_ && replay_pipeline();
@@ -86,6 +90,15 @@ class Capture {
     console_.terminal().flush();
   }
 
+  /// How many replays fit in a short time and a little disk space, going by the program's own run.
+  size_t affordable_repeats() const {
+    constexpr double most = 40;
+    constexpr double seconds = 30;
+    constexpr double bytes = 256 << 20;
+    return static_cast<size_t>(
+        std::min({most, seconds / program_seconds_, bytes / static_cast<double>(control_.bytes)}));
+  }
+
   void record() {
     const std::string names = options_.kernels.empty() ? "" : " " + join(options_.kernels, " ") + " ";
     if (names.size() >= control_.kernels.size()) fail_input({}, "there are too many names for --kernel");
@@ -98,6 +111,11 @@ class Capture {
     failure_ = run_recorded(options_.command, folder_.recording, control_, options_.timeout);
     program_seconds_ = clock.seconds();
 
+    if (has_running_children()) {
+      tell(Severity::warning,
+           "the program has left processes running, and what they do from now on is not recorded",
+           {"make it wait for them"});
+    }
     if (failure_) tell(Severity::error, "the program " + *failure_);
     if (control_.is_full) {
       tell(Severity::error,
@@ -174,14 +192,16 @@ class Capture {
                                         .tolerance = options_.tolerance,
                                         .zeroes = zeroes});
       if (!process.empty()) text += fmt::format("{}name: {}\n", k > 0 ? "\n---\n" : "", process);
+      if (!process.empty() && !logs_[k]->checks_result)
+        logs_[k]->notes.insert(
+            fmt::format("no result of {} is checked: {}", process, why_no_result_is_checked));
       for (const std::string& note : logs_[k]->notes) text += comment(note + ".");
       text += document;
     }
     write_file(pipeline(), text);
   }
 
-  /// Says what was written, and returns the number of checks.
-  size_t report_pipeline() {
+  void report_pipeline() {
     uint64_t launches = 0;
     size_t steps = 0;
     size_t checks = 0;
@@ -201,7 +221,6 @@ class Capture {
     console_.remark(fmt::format("wrote {}: {} {} in {}, with {}", printable_line(pipeline().string()),
                                 launches, launches == 1 ? "launch" : "launches", counted(steps, "step"),
                                 counted(checks, "check")));
-    return checks;
   }
 
   bool replay_pipeline() {
@@ -211,8 +230,8 @@ class Capture {
     };
     std::vector<CaseResult> cases = replay(pipeline());
     // The trials had only finite values in unwritten memory. A kernel that multiplies it by 0 fails on
-    // poison.
-    if (!have_passed(cases) && !interruption_flag()) {
+    // poison, and does so every time.
+    if (!have_passed(cases) && !interruption_flag() && !have_passed(replay(pipeline()))) {
       write_pipeline(true);
       if (std::vector<CaseResult> zeroed = replay(pipeline()); have_passed(zeroed)) {
         cases = std::move(zeroed);
@@ -221,8 +240,8 @@ class Capture {
         write_pipeline(false);
       }
     }
-    const size_t checks = report_pipeline();
-    if (have_passed(cases) && checks > 0) {
+    report_pipeline();
+    if (have_passed(cases) && std::ranges::any_of(logs_, &LogConversion::checks_result)) {
       console_.remark(fmt::format("its replay passed on {}", printable_line(kernels_.device().name)));
       return true;
     }
@@ -232,8 +251,8 @@ class Capture {
     }
     tell(Severity::error,
          have_passed(cases)
-             ? "the pipeline runs, but none of the program's results could be checked: it read none that is "
-               "the same in every run, or it ended with _exit before its memory could be read"
+             ? fmt::format("the pipeline runs, but none of the program's results could be checked: {}",
+                           why_no_result_is_checked)
          : replay_broke_ ? "the replay did not finish"
                          : "the replay differs from what the program got");
     return false;

@@ -41,15 +41,17 @@ std::unique_ptr<PipelineDraft> LogConversion::shortest_draft(DraftSettings setti
   return best;
 }
 
-void LogConversion::try_out(const std::filesystem::path& scratch, ReplayFunction replay) {
-  const std::vector<int> poisons = {0, 0, 0, 101, -77};
+void LogConversion::try_out(const std::filesystem::path& scratch, ReplayFunction replay,
+                            size_t most_repeats) {
   if (survey_.last_read == 0) return;
+  const bool may_race = uses_atomics(survey_);
+  std::vector<int> poisons(std::max<size_t>(may_race ? most_repeats : 0, 3), 0);
+  poisons.insert(poisons.end(), {101, -77});
   const auto draft = shortest_draft({.data_folder = "data/", .trial_poisons = poisons});
   if (draft->checks.empty()) return;
   write_file(scratch / "trial.yaml", draft_document(*draft, "../../"));
   draft->write_data(scratch);
   const size_t trials = std::min(replay(scratch / "trial.yaml").size(), poisons.size());
-  const bool may_race = uses_atomics(survey_);
   for (size_t number = 0; number < draft->checks.size(); ++number) {
     const auto& [type, expected] = draft->checks[number];
     CheckSamples samples{.recorded = log_.bytes(expected), .may_race = may_race};
@@ -73,6 +75,7 @@ std::string LogConversion::write(const std::filesystem::path& top, DraftSettings
   draft->write_data(top);
   steps = written_length(draft->steps);
   checks = draft->checks_written;
+  checks_result = draft->checks_result;
   notes = draft->notes;
   is_cut_short = draft->is_too_long;
   return document;

@@ -24,14 +24,16 @@ class LogConversion {
 
   const CaptureSurvey& survey() const { return survey_; }
   /// Replays the log a few times, in a `scratch` folder two levels under the captured one, to find out what
-  /// can be checked. If a replay breaks, it learns less; the pipeline's own run will show why.
-  void try_out(const std::filesystem::path& scratch, ReplayFunction replay);
+  /// can be checked. If a replay breaks, it learns less; the pipeline's own run will show why. Kernels with
+  /// atomics, whose races may seldom show, are replayed `most_repeats` times.
+  void try_out(const std::filesystem::path& scratch, ReplayFunction replay, size_t most_repeats);
   /// Writes the data files under `top`, and gives the document. `settings` needs no `stability`.
   std::string write(const std::filesystem::path& top, DraftSettings settings);
 
   /// These describe the document that was last written.
   size_t steps = 0;
   size_t checks = 0;
+  bool checks_result = false;
   std::set<std::string> notes;
   bool is_cut_short = false;
 

@@ -107,9 +107,14 @@ void draft_copy(PipelineDraft& draft, const RecordedCopy& copy) {
 void draft_read(PipelineDraft& draft, const RecordedRead& read) {
   const size_t slot = occupy_slot(draft, read.box.memory);
   const CapturedMemory& memory = draft.survey.memory[slot];
-  if (read.cause != RecordedRead::Cause::program && !draft.slots[slot].kernel_wrote) return;
-  if (read.cause == RecordedRead::Cause::end && draft.survey.program_reads) return;
-  draft.slots[slot].contents = {read.box, read.data};
+  PipelineDraft::SlotState& state = draft.slots[slot];
+  if (read.cause == RecordedRead::Cause::program) {
+    draft.has_read_result |= state.kernel_wrote;
+  } else if (!state.kernel_wrote || state.contents == std::pair(read.box, read.data) ||
+             (read.cause == RecordedRead::Cause::end && draft.has_read_result)) {
+    return;
+  }
+  state.contents = {read.box, read.data};
   RecordedBytes part{read.data.offset, 0};
   for (const CapturedRegion& region : regions_of(read.box, slot, memory)) {
     part = {part.offset + part.size, region.shape.count() * memory.type.size()};

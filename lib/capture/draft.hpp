@@ -97,6 +97,9 @@ struct PipelineDraft {
   std::vector<Check> checks;
   size_t check_count = 0;
   size_t checks_written = 0;
+  /// The program has read memory that a kernel may have written; and a check of such memory has been written.
+  bool has_read_result = false;
+  bool checks_result = false;
   /// What was left out of checks or loosened, and why.
   std::set<std::string> notes;
 

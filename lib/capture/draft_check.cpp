@@ -147,11 +147,14 @@ std::vector<Range> known_runs(const std::vector<bool>& known, size_t scalars) {
 
 void note_instability(PipelineDraft& draft, const std::string& name, const CheckStability& stability) {
   const auto note = [&](std::string_view what) { draft.notes.insert(fmt::format("'{}' {}", name, what)); };
-  if (stability.is_erratic) note("is not checked where it differs from one replay to the next");
+  if (stability.is_erratic) note("has a check left out whole, since it differs from one replay to the next");
+  if (stability.has_wild_values) note("is not checked where it differs in every replay");
   if (stability.is_unordered) note("is checked in any order, since that differs from run to run");
   if (stability.tolerance > 0)
-    note("is checked with a tolerance, since its last digits differ from run to run");
-  if (!stability.known.empty()) note("is not checked where nothing wrote it, or it depends on such memory");
+    note(fmt::format("is checked with a tolerance of {:.0e}, since it differs a little from run to run",
+                     stability.tolerance));
+  if (stability.has_unwritten_values)
+    note("is not checked where nothing wrote it, or it depends on such memory");
 }
 
 }  // namespace
@@ -191,6 +194,7 @@ void draft_check(PipelineDraft& draft, const CapturedRegion& region, RecordedByt
     if (check.empty()) continue;
     draft.folder.add((StepText() << check_prefix << check << "]}").step());
     ++draft.checks_written;
+    draft.checks_result |= draft.slots[region.slot].kernel_wrote;
   }
 }
 

@@ -187,4 +187,10 @@ std::optional<std::string> run_recorded(const std::vector<std::string>& command,
   return failure;
 }
 
+bool has_running_children() {
+  pid_t ended = 0;
+  while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+  return ended == 0;
+}
+
 }  // namespace clpipe::core

@@ -19,4 +19,7 @@ std::optional<std::string> run_recorded(const std::vector<std::string>& command,
                                         const std::filesystem::path& folder, RecordingControl& control,
                                         double timeout);
 
+/// Whether this process has a child that has not ended. The command's orphans have become its children.
+bool has_running_children();
+
 }  // namespace clpipe::core

@@ -192,8 +192,8 @@ struct RecordedCopy {
 struct RecordedRead {
   enum class Cause : uint8_t {
     program,   ///< The program read it.
-    boundary,  ///< The layer read it, since what happens to it next is not recorded.
-    end,       ///< The layer read it, since the program had finished with it and had read nothing.
+    boundary,  ///< The layer read it, since its next change or the program's own look at it is not recorded.
+    end,       ///< The layer read it, since the program had finished with it and may have read no result.
   };
 
   MemoryBox box;

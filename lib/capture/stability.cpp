@@ -35,6 +35,14 @@ struct SamplePlace {
     for (const std::string& other : others) widest = std::max(widest, distance(first, other));
     return widest;
   }
+  /// Whether the recording and the repeated replays all differ here by more than `noise`.
+  bool is_wild(const CheckSamples& samples, double noise) const {
+    const std::vector<std::string>& all = samples.repeated;
+    for (size_t k = 0; k < all.size(); ++k) {
+      if (distance(all[k], k == 0 ? samples.recorded : all[k - 1]) <= noise) return false;
+    }
+    return all.size() > 1;
+  }
 };
 
 void for_each_place(const Type& type, size_t size, const auto& visit) {
@@ -65,14 +73,21 @@ CheckStability judge_stability(const Type& type, const CheckSamples& samples) {
   const bool may_have_raced = samples.may_race && first != samples.recorded;
   if (is_steady && !may_have_raced && std::ranges::all_of(samples.poisoned, is_first)) return {};
 
-  double noise = 0;
+  if ((!is_steady || may_have_raced) && are_permutations(type, samples)) return {.is_unordered = true};
+
   double largest = 0;
   for_each_place(type, first.size(), [&](const SamplePlace& place) {
-    noise = std::max(noise, place.spread(first, samples.repeated));
     if (is_real(place.scalar) && std::isfinite(place.value(first)))
       largest = std::max(largest, std::fabs(place.value(first)));
   });
-  if ((!is_steady || may_have_raced) && are_permutations(type, samples)) return {.is_unordered = true};
+  // A value that varies only sometimes suggests a race, which may reach any other value in a later run.
+  const auto is_wild = [&](const SamplePlace& place) {
+    return place.is_wild(samples, largest_noise * largest);
+  };
+  double noise = 0;
+  for_each_place(type, first.size(), [&](const SamplePlace& place) {
+    if (!is_wild(place)) noise = std::max(noise, place.spread(first, samples.repeated));
+  });
   if (noise > largest_noise * largest) return {.is_erratic = true};
   if (samples.may_race) {
     for_each_place(type, first.size(), [&](const SamplePlace& place) {
@@ -85,7 +100,11 @@ CheckStability judge_stability(const Type& type, const CheckSamples& samples) {
   CheckStability found;
   if (noise > 0) found.tolerance = std::pow(10.0, std::ceil(std::log10(noise_margin * noise)));
   for_each_place(type, first.size(), [&](const SamplePlace& place) {
-    found.known.push_back(place.spread(first, samples.poisoned) <= found.tolerance);
+    const bool wild = is_wild(place);
+    const bool unwritten = !wild && place.spread(first, samples.poisoned) > found.tolerance;
+    found.has_wild_values |= wild;
+    found.has_unwritten_values |= unwritten;
+    found.known.push_back(!wild && !unwritten);
   });
   if (std::ranges::find(found.known, false) == found.known.end()) found.known.clear();
   return found;

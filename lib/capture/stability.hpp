@@ -10,8 +10,12 @@ namespace clpipe::core {
 
 /// How much of what a program read can be checked, going by replays.
 struct CheckStability {
-  /// For each scalar in order, whether it is independent of memory that nothing wrote. Empty if all are.
+  /// For each scalar in order, whether it can be checked. Empty if all can.
   std::vector<bool> known;
+  /// Why some cannot: they depend on memory that nothing wrote, or are never the same twice, as a clock's
+  /// are.
+  bool has_unwritten_values = false;
+  bool has_wild_values = false;
   /// The difference to allow in reals that vary a little from run to run, or 0.
   double tolerance = 0;
   /// The elements are the same in every run, but not their order.

@@ -109,7 +109,6 @@ class Surveyor {
         [&](const RecordedRead& read) {
           use(read.box);
           survey_.last_read = place_;
-          survey_.program_reads |= read.cause == RecordedRead::Cause::program;
         },
         [&](const RecordedCopy& copy) {
           // A copy may be split into the rows of either side.

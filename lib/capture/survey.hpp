@@ -82,7 +82,6 @@ struct CaptureSurvey {
   UniqueNames names;
   std::set<std::string> gaps;
   uint64_t launches = 0;
-  bool program_reads = false;
   /// How many records there are up to the last read, by the program or the layer.
   uint64_t last_read = 0;
 };
