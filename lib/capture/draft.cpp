@@ -109,6 +109,9 @@ void draft_read(PipelineDraft& draft, const RecordedRead& read) {
   const CapturedMemory& memory = draft.survey.memory[slot];
   PipelineDraft::SlotState& state = draft.slots[slot];
   if (read.cause == RecordedRead::Cause::program) {
+    // A kernel may cast `const` away, which shows if the memory does not hold what the host gave it.
+    state.kernel_wrote |=
+        !state.contents || (state.contents->first == read.box && state.contents->second != read.data);
     draft.has_read_result |= state.kernel_wrote;
   } else if (!state.kernel_wrote || state.contents == std::pair(read.box, read.data) ||
              (read.cause == RecordedRead::Cause::end && draft.has_read_result)) {
@@ -205,7 +208,10 @@ void PipelineDraft::write_data(const std::filesystem::path& top) const {
 }
 
 std::string uniform_data(const Type& type, const std::string& value) {
-  if (!type.is_struct()) return value == "0" ? value : fmt::format("{}({})", name_of(type.scalar()), value);
+  if (!type.is_struct() && value == "0") return value;
+  // Whole reals would hide a dependence that shows only in rounding errors, as in a compensated sum.
+  if (!type.is_struct())
+    return fmt::format("{}({}{})", name_of(type.scalar()), value, is_real(type.scalar()) ? " / 0.7" : "");
   std::vector<std::string> values;
   for (const Field& field : type.fields())
     values.push_back(field.name + ": " + uniform_data(field.type, value));

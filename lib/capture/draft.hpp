@@ -119,7 +119,7 @@ constexpr std::string_view check_prefix = "{verify: [";
 
 void draft_launch(PipelineDraft& draft, const RecordedLaunch& launch, const CapturedKernel& kernel);
 void draft_check(PipelineDraft& draft, const CapturedRegion& region, RecordedBytes expected);
-/// Data that gives every scalar of a type the value of an expression, cast to fit.
+/// Data that gives every scalar of a type a value that comes from a name's or a number's. Only 0 gives 0.
 std::string uniform_data(const Type& type, const std::string& value);
 /// Goes through the whole log.
 void draft_steps(PipelineDraft& draft);

@@ -25,6 +25,12 @@ a, b = ints(), ints()
 mix(mixer(), a, b)
 read(a{})
 """
+CAST_AWAY = """
+(cast,) = kernels("__kernel void cast(__global const int* src) { *(__global int*)src = 7u * src[1]; }")
+a = ints()
+cast(queue, (1,), None, a)
+read(a)
+"""
 CLOSED_DESCRIPTORS = """
 import glob
 kernel, a, b = mixer(), ints(), ints()
@@ -47,9 +53,10 @@ assert os.path.getsize("mine.txt") == 0
         OTHER_READ + IN_OWN_MEMORY + "b.release()",
         OTHER_READ + WRITE_MAP,
         INPUT_READ.format(""),
+        CAST_AWAY,
         CLOSED_DESCRIPTORS,
     ],
-    ids=["own memory", "own memory first", "own memory released", "write map", "input", "descriptors"],
+    ids=["own memory", "own memory first", "own memory released", "write map", "input", "const", "descriptors"],
 )
 def test_a_broken_kernel_fails_the_replay(clpipe, body):
     capture(clpipe, body)
@@ -82,6 +89,22 @@ def test_steady_values_beside_a_wild_one_are_checked_and_a_race_is_not(clpipe):
     assert "'timed' is not checked where it differs" in got.err and "'raced' has a check left out whole" in got.err
     edit_kernel(clpipe, "100", "101")
     replay(clpipe, status=1)
+
+
+def test_a_rounding_error_that_depends_on_unwritten_memory_is_not_checked(clpipe):
+    got = capture(
+        clpipe,
+        """
+        (part,) = kernels('''__kernel void part(__global const float* x, __global float* y) {
+          y[0] = x[0] - floor(x[0]);
+          y[1] = 2;
+        }''')
+        y = empty(8)
+        part(queue, (1,), None, empty(4), y)
+        read(y)
+        """,
+    )
+    assert got.pipeline["verify"] == [{"buffer": "y[1:2]", "equals": 2}]
 
 
 def test_a_process_with_no_check_and_one_that_is_left_running_are_named(clpipe):
