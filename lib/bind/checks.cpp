@@ -4,6 +4,7 @@
 
 #include "bind/weak_checks.hpp"
 #include "expr/constant_errors.hpp"
+#include "source/c_text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -31,14 +32,27 @@ bool spells_region(const Expression& expression, Scope& scope) {
   return std::ranges::count(expression.operands, Expression::Form::slice, &Expression::form) > 0;
 }
 
-/// Whether it is a formula such as `2 * k`, which has an element for each of a buffer's.
-bool maps_a_buffer(const Expression& part, Scope& scope) {
+/// Whether it is a formula such as `2 * k` or `m[:, 0] + 1`, which has an element for each of a buffer's.
+bool maps_a_buffer(const Expression& part, Scope& scope, bool is_reduced = false) {
   std::span<const Expression> operands = part.operands;
   if (root_buffer(part, scope) == &part || (part.is_call("initial") && operands.size() == 1)) return true;
-  if (part.form == Expression::Form::subscript) operands = operands.subspan(1);
-  const auto maps = [&](const Expression& operand) { return maps_a_buffer(operand, scope); };
+  if (part.form == Expression::Form::subscript) {
+    if (!is_reduced && spells_region(part, scope)) return true;
+    operands = operands.subspan(1);
+  }
+  is_reduced = is_reduced || (part.form == Expression::Form::call && operands.size() == 1 &&
+                              has_word("sum min max mean all any count argmin argmax len", part.text));
+  const auto maps = [&](const Expression& operand) { return maps_a_buffer(operand, scope, is_reduced); };
   // `sum(k)` names a buffer too, but is one number.
   return std::ranges::any_of(operands, maps) && !Diagnostics().attempt([&] { Formula(part, scope); });
+}
+
+bool maps_a_buffer(const DataSpec& data, Scope& scope) {
+  if (const auto* formula = std::get_if<Expression>(&data.form)) return maps_a_buffer(*formula, scope);
+  const auto* fields = std::get_if<DataSpec::Fields>(&data.form);
+  return fields != nullptr && std::ranges::any_of(fields->data, [&](const DataSpec& field) {
+           return maps_a_buffer(field, scope);
+         });
 }
 
 CheckStep::SameElements bind_same_elements(RegionFormula region, const Expression& spelled, bool nan_equal,
@@ -73,7 +87,7 @@ CheckStep::Test bind_test(const CheckSpec& spec, Scope& scope, Declarations& dec
   std::array bounds = {bound_of(equals.abs), bound_of(equals.rel), bound_of(equals.ulp),
                        bound_of(equals.norm)};
   RegionFormula region(equals.buffer, scope);
-  if (reach != Reach::never) warn_if_compared_with_itself(equals, region.buffer(), scope);
+  if (reach != Reach::never) warn_if_compared_with_itself(equals, spec.in_any_order, region.buffer(), scope);
   const auto* formula = std::get_if<Expression>(&equals.expected.form);
   if (spec.in_any_order && formula != nullptr && spells_region(*formula, scope))
     return bind_same_elements(std::move(region), *formula, equals.nan_equal, scope);
@@ -84,8 +98,7 @@ CheckStep::Test bind_test(const CheckSpec& spec, Scope& scope, Declarations& dec
     listed = shape_of_data(equals.expected, target.type, scope, declarations)->count();
     target.shape = {*listed};
   }
-  if (spec.in_any_order && formula != nullptr && maps_a_buffer(*formula, scope))
-    listed = target.shape.count();
+  if (spec.in_any_order && maps_a_buffer(equals.expected, scope)) listed = target.shape.count();
   return CheckStep::Equals{std::move(region),
                            Data(equals.expected, scope, target, declarations.seed()),
                            std::move(bounds[0]),

@@ -49,6 +49,7 @@ class StaleParamFinder {
     tests_.clear();
     visit(pipeline.steps, {});
     visit(pipeline.verify);
+    if (pipeline.across) add_tests_across(*pipeline.across);
 
     std::set<std::string> compared;
     for (const auto& [where, test] : tests_) {
@@ -108,6 +109,17 @@ class StaleParamFinder {
     }
   }
 
+  /// There, a recorded name hides a param's.
+  void add_tests_across(const AcrossSpec& across) {
+    variables_ = std::move(recorded_);
+    for (const CheckSpec& check : across.checks) {
+      const auto* assertion = std::get_if<Expression>(&check.test);
+      if (assertion == nullptr) continue;
+      Dependencies& test = tests_.emplace_back(assertion->where, of(*assertion)).second;
+      std::erase_if(test.stale, [&](const std::string& name) { return variables_.contains(name); });
+    }
+  }
+
   void visit(const std::vector<CheckSpec>& checks) {
     for (const CheckSpec& check : checks) {
       if (!running_.contains(check.where.offset)) continue;
@@ -146,7 +158,8 @@ class StaleParamFinder {
       }
       if (const auto* record = std::get_if<RecordSpec>(&step.action);
           record != nullptr && declarations_.chosen().pipeline->across) {
-        for (const auto& [name, value] : record->values) tests_.emplace_back(value.where, of(value));
+        for (const auto& [name, value] : record->values)
+          recorded_[name.text].add(tests_.emplace_back(value.where, of(value)).second);
       }
       if (const auto* verify = std::get_if<VerifySpec>(&step.action)) visit(verify->checks);
       if (const auto* set = std::get_if<SetSpec>(&step.action)) {
@@ -171,6 +184,7 @@ class StaleParamFinder {
   /// The buffers that a kernel writes, or that are swapped.
   std::set<size_t> live_;
   std::map<std::string, Dependencies> variables_;
+  std::map<std::string, Dependencies> recorded_;
   std::vector<std::pair<Location, Dependencies>> tests_;
 };
 

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "yaml/correction.hpp"
+
 namespace clpipe::core {
 namespace {
 
@@ -45,10 +47,13 @@ void warn_if_compared_with_itself(const Formula& condition, Scope& scope) {
   if (condition.self_comparison()) warn_of_self_comparison(*condition.self_comparison(), scope);
 }
 
-void warn_if_compared_with_itself(const CheckSpec::Equals& check, const BufferSymbol& buffer, Scope& scope) {
+void warn_if_compared_with_itself(const CheckSpec::Equals& check, bool in_any_order,
+                                  const BufferSymbol& buffer, Scope& scope) {
   const auto* expected = std::get_if<Expression>(&check.expected.form);
   // A real that differs from itself is a NaN, so for reals this is a test.
   if (expected == nullptr || std::ranges::any_of(buffer.type.slots(), is_real, &Slot::scalar)) return;
+  if (in_any_order && expected->is_call("sorted") && expected->operands.size() == 1)
+    expected = expected->operands.data();
   std::vector<const Expression*> subscripts;
   const Expression& base = *without_subscripts(*expected, subscripts);
   std::vector<const Expression*> unused;
@@ -94,7 +99,7 @@ void warn_if_xfail_is_a_condition(const XfailSpec& xfail, Scope& scope) {
   if (!is_condition) return;
   scope.warn(xfail.reason.where,
              "this reads as a condition, but 'xfail' takes it as a reason, and applies to every case",
-             {fmt::format("write xfail: {{when: \"{}\", reason: ...}}", xfail.reason.text)});
+             {fmt::format("write xfail: {{when: {}, reason: ...}}", in_quotes(xfail.reason.text))});
 }
 
 }  // namespace clpipe::core

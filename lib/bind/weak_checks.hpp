@@ -10,7 +10,8 @@ namespace clpipe::core {
 /// Warns of a condition that compares integers with themselves.
 void warn_if_compared_with_itself(const Formula& condition, Scope& scope);
 /// The same for a `buffer` check.
-void warn_if_compared_with_itself(const CheckSpec::Equals& check, const BufferSymbol& buffer, Scope& scope);
+void warn_if_compared_with_itself(const CheckSpec::Equals& check, bool in_any_order,
+                                  const BufferSymbol& buffer, Scope& scope);
 
 /// Warns of an `assert` that is a computed real, which holds whenever it is not exactly 0.
 void warn_if_not_a_condition(const Expression& assertion, Scope& scope);

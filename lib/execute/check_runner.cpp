@@ -14,6 +14,7 @@
 #include "bind/step_values.hpp"
 #include "data/elements.hpp"
 #include "execute/device_formulas.hpp"
+#include "expand/python_formula.hpp"
 #include "verify/any_order.hpp"
 #include "verify/explain.hpp"
 
@@ -151,7 +152,8 @@ void CheckRunner::test_equals(const CheckStep::Equals& check, CheckResult& resul
   }
 }
 
-/// A list or a file has its own length, so that too few elements fail the check as wrong ones do.
+/// A list, a file or a reference's result has its own length, so that too few elements fail the check as
+/// wrong ones do.
 void CheckRunner::test_in_any_order(const CheckStep::Equals& check, const Region& region,
                                     CheckResult& result) {
   const Type& type = check.region.buffer().type;
@@ -166,6 +168,9 @@ void CheckRunner::test_in_any_order(const CheckStep::Equals& check, const Region
     request.type = type;
     const std::unique_ptr<DataFile> file = open_data_file(request);
     read_all(*file, file->shape().count());
+  } else if (const PythonFormula* python = check.expected.python()) {
+    const std::unique_ptr<DataFile> values = python->open(workspace_, {.type = type});
+    read_all(*values, values->shape().count());
   } else if (const Region own = check.listed ? Region::flat(0, *check.listed) : region; own.count() > 0) {
     const std::unique_ptr<DataReader> reader = check.expected.open({workspace_, own, 0, Purpose::expected});
     workspace_.note_inputs(*reader);

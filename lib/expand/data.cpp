@@ -218,7 +218,8 @@ bool Data::reads_files() const {
 }
 
 bool Data::calls_python() const {
-  return std::ranges::any_of(sources_, [](const DataSourcePtr& source) { return source->calls_python(); });
+  return std::ranges::any_of(sources_,
+                             [](const DataSourcePtr& source) { return source->python() != nullptr; });
 }
 
 const ElementFormula* Data::formula() const {
@@ -228,6 +229,10 @@ const ElementFormula* Data::formula() const {
 
 const FileFormula* Data::file() const {
   return sources_.size() == 1 && sources_[0]->target().path.empty() ? sources_[0]->file() : nullptr;
+}
+
+const PythonFormula* Data::python() const {
+  return sources_.size() == 1 && sources_[0]->target().path.empty() ? sources_[0]->python() : nullptr;
 }
 
 void Data::check_length(const Region& region) const {

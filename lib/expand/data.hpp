@@ -73,6 +73,7 @@ class DataReader {
 };
 
 class DataSource;
+class PythonFormula;
 
 /// What `init`, `with` or `equals` holds, compiled for one buffer. The DataSpec must outlive it.
 class Data {
@@ -90,6 +91,7 @@ class Data {
   /// Each is set if the Data is that and nothing more.
   const ElementFormula* formula() const;
   const FileFormula* file() const;
+  const PythonFormula* python() const;
 
   /// Finds data of the wrong length, as far as that can be done without evaluating anything.
   void check_length(const Region& region) const;

@@ -39,7 +39,7 @@ class DataSource {
   const Uses& uses() const { return uses_; }
   virtual const ElementFormula* formula() const { return nullptr; }
   virtual const FileFormula* file() const { return nullptr; }
-  virtual bool calls_python() const { return false; }
+  virtual const PythonFormula* python() const { return nullptr; }
   virtual void check_length(const Region& /*region*/) const {}
   virtual std::unique_ptr<DataReader> open(const DataRequest& request) const = 0;
 

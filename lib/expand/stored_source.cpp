@@ -132,7 +132,7 @@ class PythonSource final : public DataSource {
     uses_ = python_.uses();
   }
 
-  bool calls_python() const override { return true; }
+  const PythonFormula* python() const override { return &python_; }
 
   std::unique_ptr<DataReader> open(const DataRequest& request) const override {
     const FileRequest wanted{.type = target_.type, .shape = stored_shape(request.region, target_)};

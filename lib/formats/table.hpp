@@ -83,6 +83,9 @@ struct CellNumber {
 
 inline bool is_number(std::string_view cell) { return CellNumber(cell).is_valid(); }
 
+/// Whether these are numbers of which some were too wide for their column, as Fortran shows with asterisks.
+bool has_overflow(Cells cells);
+
 /// How many numbers `row` has between blanks, commas, semicolons or `separator`; 0 if it has anything else.
 size_t count_numbers(Row row, std::optional<char> separator = {});
 

@@ -91,14 +91,6 @@ bool could_be_numbers(const Cells& cells) {
   return std::ranges::any_of(cells, is_number) || 2 * resembling > cells.size();
 }
 
-/// Whether these are numbers of which some were too wide for their column, as Fortran shows with asterisks.
-bool has_overflow(Cells cells) {
-  const auto is_asterisks = [](auto cell) {
-    return cell.find_first_not_of('*', cell.starts_with("-*") ? 1 : 0) == std::string_view::npos;
-  };
-  return std::erase_if(cells, is_asterisks) > 0 && std::ranges::all_of(cells, is_number);
-}
-
 class LayoutFinder {
  public:
   explicit LayoutFinder(const TableText& text) : text_(text), request_(text.request()) {}
@@ -257,6 +249,13 @@ class LayoutFinder {
 };
 
 }  // namespace
+
+bool has_overflow(Cells cells) {
+  const auto is_asterisks = [](auto cell) {
+    return cell.find_first_not_of('*', cell.starts_with("-*") ? 1 : 0) == std::string_view::npos;
+  };
+  return std::erase_if(cells, is_asterisks) > 0 && std::ranges::all_of(cells, is_number);
+}
 
 size_t count_numbers(Row row, std::optional<char> separator) {
   std::string plain(row);

@@ -20,7 +20,8 @@ class NumberRun {
  public:
   explicit NumberRun(const TableText& text) : text_(text) {
     const auto has_number = [&](Row row) {
-      return std::ranges::any_of(cells_of(row, separator_of(row)), is_number);
+      const Cells cells = cells_of(row, separator_of(row));
+      return std::ranges::any_of(cells, is_number) || has_overflow(cells);
     };
     row_ = text.find_row(text.first_row(), has_number);
     has_header_ = row_.data() != text.first_row().data();

@@ -129,6 +129,29 @@ verify:
   - {order: any, """
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        "buffer: 'p[:%d]', equals: {fields: {k: keys, v: 10 * keys}}",
+        "buffer: 'a[:%d]', equals: '1 * m[:, 0]'",
+        "buffer: 'a[:%d]', equals: {python: 'numpy:arange', args: [4]}",
+    ],
+)
+def test_elements_that_are_lost_fail_a_check_in_any_order(clpipe, check):
+    text = """
+    types: {P: {struct: {k: int, v: int}}}
+    memory:
+      p: {type: P, shape: 4, init: {fields: {k: i, v: 10 * i}}}
+      a: {type: int, shape: 4, init: i}
+      m: {type: int, shape: [4, 2], init: i0}
+      keys: {type: int, init: [1, 0, 2, 3]}
+    verify: [{order: any, buffer: 'a[:2]', equals: 'sum(m[i0, :]) / 2'}, {order: any, %s}]
+    """
+    clpipe.run_text(text % (check % 4), "--strict")
+    rows, lost = clpipe.run_text(text % (check % 2), status=1).case["checks"]
+    assert rows["status"] == "passed" and "2 missing and 0 unexpected" in lost["explanation"][0]
+
+
 def test_update_in_any_order_writes_one_file_for_every_order(clpipe):
     text = """
     params: {step: 1, least: -2}
@@ -214,6 +237,7 @@ def test_parts_of_a_table(clpipe):
     clpipe.write("t.txt", "\ufeffa title\r\n1 2\t3\r\n\r\n4, 5.5 # six\r\n7;8,25\r\n".encode())
     clpipe.write("slip.txt", "1 2x\n3\n")
     clpipe.write("comma.txt", "1,5\n2,5\n")
+    clpipe.write("stars.txt", "**** ****\n1 2\n")
     parts = {
         "type: float, init: {file: t.txt, skip: 0}": "[1, 2, 3, 4, 5.5, 7, 8.25]",
         "type: int2, init: {file: t.txt, count: 2}": "[(1, 2), (3, 4)]",
@@ -224,6 +248,7 @@ def test_parts_of_a_table(clpipe):
         "type: float2, init: {file: t.txt, skip: 4}": "has 3 numbers after the first 4, but each float2 takes 2",
         "type: float, shape: 2, init: {file: t.txt, skip: 4}": "gives 3 elements here, but shape [2] is needed",
         "type: int, init: {file: slip.txt, skip: 2}": "'2x' is not a number",
+        "type: int, init: {file: stars.txt, count: 2}": "'****' is not a number",
         "type: float, init: {file: comma.txt, count: 1}": "could be one number with a decimal comma",
         "type: int, init: {file: t.txt, format: raw, skip: 1}": "'skip' is for tables",
     }
