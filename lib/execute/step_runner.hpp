@@ -41,6 +41,8 @@ class StepRunner final : private LeafRunner {
 
   /// These return when every queue has drained.
   void run_steps() {
+    // A step may read a table before its first row.
+    if (bound_.reads_files) tables_.start_unused();
     run(bound_.steps, bound_.final_checks);
     tables_.start_unused();
   }
@@ -56,6 +58,7 @@ class StepRunner final : private LeafRunner {
   void run(const std::vector<Step>& steps, std::span<const Step> checks_to_come);
   void drain_before(std::span<const Step> checks);
   void run(const Step& step, const Plan::Entry& entry) override;
+  void on_loop_end(const Formula& condition) override { checks_.warn_if_unwritten(condition); }
   void launch(const Step& step, const LaunchStep& launch, bool records_event);
   void launch_capturing_output(const Step& step, const LaunchStep& kernel, bool records_event);
   void sanitize(const Step& step, const LaunchStep& launch, Launcher& launcher);

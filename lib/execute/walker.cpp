@@ -183,6 +183,7 @@ bool Walker::starts_pass(const Step& step, const LoopStep& loop) {
   workspace_.taint().begin();
   Verdict verdict = at_step(step, [&] { return stop.judge(workspace_, is_over); });
   if (verdict.holds) workspace_.taint().warn_if_tainted(stop.where(), "the end of 'while' holds");
+  if (verdict.holds) leaves_.on_loop_end(stop);
   if (verdict.holds || (!is_over && !verdict.met_nan)) return !verdict.holds;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);
   throw CaseFailure({Severity::error, stop.where(),
@@ -196,6 +197,7 @@ bool Walker::has_converged(const Step& step, const LoopStep& loop, bool is_last_
   workspace_.taint().begin();
   Verdict verdict = at_step(step, [&] { return until.judge(workspace_, is_last_pass); });
   if (verdict.holds) workspace_.taint().warn_if_tainted(until.where(), "'until' holds");
+  if (verdict.holds) leaves_.on_loop_end(until);
   if (verdict.holds || (!is_last_pass && !verdict.met_nan)) return verdict.holds;
   const uint64_t passes = progress_[step.id].pass + 1;
   if (const std::string outer = pass_of(step); !outer.empty()) verdict.explanation.push_back("at " + outer);

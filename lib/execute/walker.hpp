@@ -23,6 +23,8 @@ class LeafRunner {
  public:
   virtual ~LeafRunner() = default;
   virtual void run(const Step& step, const Plan::Entry& entry) = 0;
+  /// This `until` or `while` has just ended its loop.
+  virtual void on_loop_end(const Formula& condition) = 0;
 };
 
 /// Walks through groups, loops and streams. Each stream has a cursor, so that independent ones are submitted

@@ -67,7 +67,8 @@ void Checker::open_reduction(const Expression& call, Reducer reducer) {
     fail_input(call.where, fmt::format("reductions nest deeper than the limit of {}", deepest_reduction));
   }
   Open open{.reduction = {.reducer = reducer},
-            .over_buffers = call.operands[0].form != Expression::Form::generator};
+            .over_buffers = call.operands[0].form != Expression::Form::generator,
+            .expansion = call.expansion};
   if (open.over_buffers) {
     open.reduction.frame.base = next_slot_;
     next_slot_ += frame_size;
@@ -206,6 +207,15 @@ NodeId Checker::position(const Expression& expression, size_t slot) {
   }
   if (level > 0) {
     Open& open = open_[level - 1];
+    const auto is_callers = [&](const Open& outer) {
+      return outer.over_buffers && !outer.suspended && outer.expansion == expression.expansion;
+    };
+    if (open.expansion != expression.expansion && std::ranges::any_of(open_, is_callers)) {
+      fail_input(expression.where,
+                 fmt::format("'{}' is ambiguous here: both this reduction and one in the function have one",
+                             expression.text),
+                 {"go over a range, as in sum(a[k] * f(k) for k in range(len(a)))"});
+    }
     if (open.named[slot] == nullptr) open.named[slot] = &expression;
     if (!tree_.space) return local(open.reduction.frame.base + slot, level, expression.where);
   }

@@ -30,6 +30,8 @@ class Checker {
     bool over_buffers = false;
     /// The bounds of one of its regions are being compiled, to which its frame means nothing.
     bool suspended = false;
+    /// The Expression::expansion of its call.
+    uint32_t expansion = 0;
     /// Where each local of its frame is first named.
     std::array<const Expression*, frame_size> named{};
   };

@@ -48,6 +48,12 @@ def test_functions_take_values_and_memory(clpipe):
     )
 
 
+def test_a_functions_reduction_does_not_take_the_index_of_its_callers(clpipe):
+    head = "functions: {total(x): sum(w * x), twice(): 2 * i}\nmemory: {w: {type: int, init: [1, 1, 1]}}\n"
+    clpipe.run_text(head + "verify: [assert: total(i) == 3 and sum(w * twice()) == 6]")
+    assert "'i' is ambiguous" in clpipe.run_text(head + "verify: [assert: sum(w * total(i)) > 0]", status=2).err
+
+
 def test_a_failure_names_the_call(clpipe):
     assert (
         "half_of(3) is 1.5"
@@ -155,6 +161,17 @@ def test_each_case_starts_its_table_afresh(clpipe):
     clpipe.run_text(SERIES, "-p", "rows=0")
     assert table.read_text() == 't,"half, of t",odd\n'
     assert "write different bytes" in clpipe.run_text(SERIES, "--sweep", "rows=2,3", status=2).text
+
+
+def test_a_case_never_reads_the_rows_of_an_earlier_run(clpipe):
+    text = """
+    params: {n: 2}
+    memory: {a: {type: int, shape: 2}}
+    steps: [{loop: n, as: t, steps: [{append: {t: t}, to: t.csv}]}, {fill: a, with: {file: t.csv}}]
+    verify: [{buffer: a, equals: i}]
+    """
+    clpipe.run_text(text)
+    assert "t.csv" in clpipe.run("p.yaml", "-p", "n=0", status=2).err
 
 
 def test_many_tables_grow_side_by_side(clpipe):

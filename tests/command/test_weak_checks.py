@@ -12,6 +12,7 @@ memory:
   n: {type: int, shape: [2, 4], init: 1}
   counts: {type: int, shape: 8}
   flag: {type: float, init: [1]}
+  flags: {type: int, shape: 1}
 kernels:
   k:
     global: 4
@@ -31,6 +32,7 @@ def pipeline(verify, steps="", top=""):
 
 
 STALE = "params: {err: max(abs(a)), twice: 2 * err, mass: sum(a), first: max(initial(a)), size: len(a)}"
+ACROSS = "\nsweep: {seed: [1, 2]}\nacross: {axis: seed, verify: [assert: %s]}"
 MASKING = "{fill: mask, with: 1 if half_done > 100 else 0}"
 
 
@@ -58,6 +60,10 @@ MASKING = "{fill: mask, with: 1 if half_done > 100 else 0}"
         (pipeline("{buffer: a, equals: 0}", MASKING + ", {swap: [a, mask]}"), "meets an unwritten real"),
         (pipeline("{buffer: mask, equals: 1 if half_done > 100 else 0}"), "meets an unwritten real"),
         (pipeline("assert: true", '{loop: 2, until: "not isinf(half_done[7])", steps: [print: x]}'), "'until' holds"),
+        (pipeline("assert: true", '{loop: 2, until: "flags[0] != 1", steps: [print: x]}'), "'flags' looks unwritten"),
+        (pipeline("assert: true", '{loop: 2, while: "flags[0] == 1", steps: [print: x]}'), "'flags' looks unwritten"),
+        (pipeline("{buffer: n, equals: sorted(n), order: any}"), "with themselves"),
+        (pipeline("assert: true", top=STALE + ACROSS % "err < 8"), "'err' was evaluated before"),
         (pipeline("{buffer: n, equals: n}"), "with themselves"),
         (pipeline('{buffer: "n[1:3]", equals: "n[i]"}'), "with themselves"),
         (pipeline('{buffer: n, equals: "n[i0][i1]"}'), "with themselves"),
@@ -67,6 +73,7 @@ MASKING = "{fill: mask, with: 1 if half_done > 100 else 0}"
         (pipeline("assert: sum(n) > 0 and e", "set: {e: max(a)}"), "is a real and no condition"),
         (pipeline("assert: false", top="params: {m: 1}\nxfail: m == 2"), "reads as a condition"),
         (pipeline("assert: false", top="xfail: device.is_gpu"), "reads as a condition"),
+        (pipeline("assert: false", top='xfail: device.name == "x"'), """{when: 'device.name == "x"', reason"""),
         (pipeline("assert: true", "{run: k, global: 0}"), "never has any work-items"),
     ],
     ids=lambda value: None if "\n" not in value else "",
@@ -83,6 +90,7 @@ def test_a_check_that_cannot_fail_warns(clpipe, text, warning):
         pipeline("assert: total == mass", "set: {total: sum(a)}", STALE),
         pipeline("assert: sum(mask) == sum(a) / mass * 0", "{fill: mask, with: 0 * a / err}", STALE),
         pipeline("assert: sum(mask) == before + 8", "{fill: mask, with: 1}", "params: {before: sum(mask)}"),
+        pipeline("assert: true", "record: {total: sum(a) + 0 * seed}", STALE + ACROSS % "all(total == mass)"),
         pipeline("assert: first == 7 and size == 8", top=STALE),
         pipeline("assert: one == 1", top='params: {one: "flag[0]"}'),
         pipeline('assert: "all(isnan(half_done[4:]))"'),
