@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "result/verdict.hpp"
 #include "verify/across.hpp"
 
+#include <algorithm>
 #include <tuple>
 #include <unordered_map>
 
@@ -24,6 +26,15 @@ std::optional<std::string> reason_to_skip(const CaseGroup& group,
   return std::nullopt;
 }
 
+/// The maps of one sweep may list the same axes in different orders.
+std::string with_axes_sorted(const std::string& id) {
+  const std::string listed = replace_all(replace_all(id, "[", ","), "]", ",");
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(listed, ',')) parts.emplace_back(part);
+  std::ranges::sort(parts);
+  return join(parts, ",");
+}
+
 }  // namespace
 
 std::vector<CaseGroup> find_groups(const Sweep& sweep, const AcrossSpec& across,
@@ -35,7 +46,7 @@ std::vector<CaseGroup> find_groups(const Sweep& sweep, const AcrossSpec& across,
   for (size_t k = 0; k < points.size(); ++k) {
     const std::optional<std::string> id = sweep.group_id(points[k], across.axis.text);
     if (!id) continue;
-    const auto [entry, is_new] = by_id.try_emplace(*id, groups.size());
+    const auto [entry, is_new] = by_id.try_emplace(with_axes_sorted(*id), groups.size());
     if (is_new) groups.push_back({*id});
     groups[entry->second].members.push_back(points[k]);
     of_point[k] = entry->second;

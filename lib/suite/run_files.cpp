@@ -93,12 +93,20 @@ std::map<std::string, std::string> unconfirmed_golden_files(CaseSpace& space, st
   std::map<std::string, std::string> unconfirmed;
   for (size_t k = 0; k < refs.size(); ++k) {
     if (!went_wrong(results[k].status)) continue;
+    // A group's members come before it.
+    for (size_t member = k; refs[k].is_group && member-- > 0;) {
+      if (refs[member].group != refs[k].group) continue;
+      for (const WrittenFile& file : results[member].written)
+        unconfirmed.emplace(file.path, fmt::format("'{}' did not pass", results[k].id));
+    }
     std::set<std::string_view> written;
     for (const WrittenFile& file : results[k].written) written.insert(file.path);
     for (const NamedFile& file : space.files_of(refs[k])) {
       if (file.role != FileRole::expected || !file.may_be_used) continue;
       for (const std::string& path : file.suffix ? file.existing() : std::vector{file.path}) {
-        if (!written.contains(path)) unconfirmed.emplace(path, results[k].id);
+        if (!written.contains(path))
+          unconfirmed.emplace(path,
+                              fmt::format("'{}' checks it too, and gave no values for it", results[k].id));
       }
     }
   }

@@ -23,7 +23,8 @@ std::vector<Shard::Input> digest_inputs(CaseSpace& space, std::span<const CaseRe
 /// For `--update`: adds to each case's `inputs` its kernels, and the data that it has not listed itself.
 void add_named_inputs(CaseSpace& space, std::span<const CaseRef> refs, std::vector<CaseResult>& results);
 
-/// For `--update`: each golden file that a case went wrong without giving values for, and that case's id.
+/// For `--update`: each golden file that a case went wrong without giving values for, or whose case's group
+/// went wrong, with that reason in words.
 std::map<std::string, std::string> unconfirmed_golden_files(CaseSpace& space, std::span<const CaseRef> refs,
                                                             const std::vector<CaseResult>& results);
 

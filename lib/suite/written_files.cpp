@@ -94,8 +94,7 @@ std::set<std::string> withhold_unconfirmed(std::vector<CaseResult>& cases,
       const auto found = is_staged(file) ? unconfirmed.find(file.path) : unconfirmed.end();
       if (found == unconfirmed.end()) return false;
       std::string reason =
-          fmt::format("--update will not write '{}': '{}' checks it too, and gave no values for it",
-                      shown_path(file.path), found->second);
+          fmt::format("--update will not write '{}': {}", shown_path(file.path), found->second);
       if (std::exchange(result.status, Status::failed) == Status::failed) {
         untold.insert(std::move(reason));
       } else {

@@ -14,7 +14,7 @@ namespace clpipe::core {
 /// a file which some case reads as an input.
 void refuse_conflicting_writes(std::vector<CaseResult>& cases);
 
-/// Fails each case that would update one of these paths, which the case with that id might disagree on.
+/// Fails each case that would update one of these paths, each of which has its reason.
 /// Returns the reasons that are in no case's message, since it had failed already.
 std::set<std::string> withhold_unconfirmed(std::vector<CaseResult>& cases,
                                            const std::map<std::string, std::string>& unconfirmed);

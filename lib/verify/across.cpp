@@ -55,6 +55,10 @@ class GroupScope final : public Scope, public Context {
       if (const auto* number = std::get_if<Number>(&symbol)) return values.push_back(*number);
       if (std::get<TextSymbol>(symbol).text != std::get<TextSymbol>(*own).text) fail_varying(name, where);
     });
+    if (is_axis && recorded_.contains(name) && members_[0].result != nullptr &&
+        recorded_values(name, where) != values)
+      fail_input(where, fmt::format("'{}' is both the axis and a recorded value", name),
+                 {"give the record another name"});
     if (values.empty() || (!is_axis && std::ranges::count(values, values[0]) == std::ssize(values)))
       return own;
     return add_array(name, std::move(values));

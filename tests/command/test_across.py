@@ -76,3 +76,31 @@ def test_a_shard_gets_a_group_whole(clpipe):
 def test_a_value_that_a_member_did_not_record_is_an_error(clpipe):
     pipeline = PIPELINE.replace("- record: {error: c * h ** order}", "- {record: {error: h}, when: n != 16}")
     assert "'p[n=16,c=1]' did not record 'error'" in clpipe.run_text(pipeline, status=2).text
+
+
+def test_the_order_of_a_maps_axes_does_not_split_a_group(clpipe):
+    text = "params: {m: 0, n: 0}\nsweep: [{m: 1, n: 1}, {n: 2, m: 1}]\nacross: {axis: n, verify: [assert: len(n) == 1]}"
+    cases = clpipe.run_text(text + "\nverify: [assert: n > 0]", status=1).cases
+    assert [case["status"] for case in cases] == ["passed", "passed", "failed"]
+
+
+def test_a_record_cannot_hide_behind_the_axis(clpipe):
+    text = (
+        "params: {n: 0}\nsteps: [record: {n: %s}]\nsweep: {n: [1, 2]}\nacross: {axis: n, verify: [assert: 'n[0] == 1']}"
+    )
+    clpipe.run_text(text % "n")
+    assert "'n' is both the axis and a recorded value" in clpipe.run_text(text % "5 * n", status=2).text
+
+
+def test_update_keeps_the_files_of_a_group_that_fails(clpipe):
+    text = """
+    params: {n: 0, bad: 0}
+    memory: {a: {type: int, shape: 1, init: n + bad}}
+    steps: [record: {got: "a[0]"}]
+    verify: [{buffer: a, equals: {file: "g${n}.txt"}}]
+    sweep: {n: [1, 2]}
+    across: {axis: n, verify: [assert: all(got == n)]}
+    """
+    clpipe.run_text(text, "--update")
+    assert "n=*]' did not pass" in clpipe.run("p.yaml", "--update", "-p", "bad=9", status=1).text
+    clpipe.run("p.yaml")
