@@ -148,6 +148,12 @@ References::FileStamp References::stamp_of(const std::string& path) {
   return {std::filesystem::last_write_time(path, gone), std::filesystem::file_size(path, gone)};
 }
 
+std::vector<std::string> References::module_files() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, stamp] : modules_) paths.push_back(path);
+  return paths;
+}
+
 void References::expect_edits() {
   if (std::ranges::any_of(modules_, [](const auto& each) { return stamp_of(each.first) != each.second; }))
     *this = {};

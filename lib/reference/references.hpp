@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "reference/python_call.hpp"
 #include "reference/python_process.hpp"
@@ -21,6 +22,8 @@ class References {
   NpyBytes call(const PythonCall& call, const PythonProcess::Listener& listener);
   /// Starts afresh if the user has changed a module that has been imported.
   void expect_edits();
+  /// The files of the modules that references have named, and of those beside a pipeline that they imported.
+  std::vector<std::string> module_files() const;
 
  private:
   /// A file's time of last change, and its size.

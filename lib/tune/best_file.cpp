@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -14,6 +15,8 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "bind/substitution_text.hpp"
+#include "expand/declarations.hpp"
 #include "pipeline/load.hpp"
 #include "report/rankings.hpp"
 #include "result/json_writer.hpp"
@@ -98,9 +101,7 @@ std::string setting_as_c(const Setting& setting) {
   const auto* number = std::get_if<Number>(&setting.shown);
   if (number == nullptr) {
     const std::string& text = std::get<std::string>(setting.shown);
-    return std::holds_alternative<PathSpec>(setting.value)
-               ? c_string_of(text)
-               : replace_all(std::string(trim(text)), "\n", " \\\n");
+    return std::holds_alternative<PathSpec>(setting.value) ? c_string_of(text) : text;
   }
   const Expression& spelled = std::get<Expression>(setting.value);
   const bool is_float =
@@ -116,11 +117,23 @@ std::string setting_as_c(const Setting& setting) {
   return text.starts_with('-') ? "(" + text + ")" : text;
 }
 
-std::string macro_parameters(const Setting& setting, const Pipeline& pipeline) {
-  for (const DefineDecl& define : pipeline.substitutions.defines) {
-    if (define.name.text == setting.name) return define.parameters;
-  }
-  return "";
+/// The winner's types, constants and defines, as its kernels got them.
+std::map<std::string, ProgramSpec::Substitution> macros_of(const Winner& winner) {
+  std::map<std::string, ProgramSpec::Substitution> macros;
+  Diagnostics reported;
+  reported.attempt([&] {
+    Declarations declarations(winner.chosen, winner.device, reported, nullptr);
+    for (const Substituted& each : declarations.substitutions()) {
+      if (auto macro = substitution_of(each)) macros[each.name->text] = std::move(*macro);
+    }
+  });
+  return macros;
+}
+
+std::string directive_for(const ProgramSpec::Substitution& macro) {
+  if (!macro.text) return fmt::format("#undef {}\n", macro.name);
+  return fmt::format("#define {}{} {}\n", macro.name, macro.parameters,
+                     replace_all(std::string(trim(*macro.text)), "\n", " \\\n"));
 }
 
 /// What goes before a winner's macros: whichever of its pipeline, its device and its `--per` values are
@@ -153,10 +166,14 @@ std::string winners_as_header(const std::vector<Winner>& winners) {
         "{} on {}: {}{}", winner.result->id, winner.result->device,
         aim_text(*winner.search, *winner.result->aim), winner.result->unchecked ? ", UNCHECKED" : ""));
     text += fmt::format("\n/* {} */\n", replace_all(replace_all(comment, "*/", "* /"), "/*", "/ *"));
+    std::map<std::string, ProgramSpec::Substitution> macros = macros_of(winner);
     for (const Setting& setting : winner.chosen.settings) {
       if (!setting.axis) continue;
-      text += fmt::format("#define {}{}{} {}\n", prefix, setting.name,
-                          macro_parameters(setting, *winner.chosen.pipeline), setting_as_c(setting));
+      ProgramSpec::Substitution macro = macros.contains(setting.name)
+                                            ? macros[setting.name]
+                                            : ProgramSpec::Substitution{.text = setting_as_c(setting)};
+      macro.name = prefix + setting.name;
+      text += directive_for(macro);
     }
   }
   return text;

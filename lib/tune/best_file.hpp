@@ -13,6 +13,7 @@ struct Winner {
   Case chosen;
   const SearchResult* search = nullptr;
   const CaseResult* result = nullptr;
+  const DeviceInfo* device = nullptr;
 };
 
 /// Throws unless the name ends as that of a YAML file, a JSON file or a C header does, or if a pipeline has

@@ -120,6 +120,7 @@ void Journal::require_unchanged(Inputs more,
       const std::optional<CaseRef> ref = case_of(entry);
       if (!ref) refuse("the sweep");
       compare(inputs_of(*ref));
+      compare(digests_of(entry.result.inputs));
     }
   }
   for (const auto& [what, value] : written_) {
@@ -139,6 +140,17 @@ double Journal::seconds_after(size_t search) const {
   return sum;
 }
 
+Journal::Inputs Journal::digests_of(const std::vector<std::string>& paths) {
+  Inputs inputs;
+  for (const std::string& path : paths) {
+    if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) continue;
+    const auto [digest, is_new] = digests_.try_emplace(path);
+    if (is_new) digest->second = digest_of_file(path);
+    inputs[name_of(path)] = digest->second;
+  }
+  return inputs;
+}
+
 Journal::Inputs Journal::inputs_of(CaseRef ref) {
   const std::vector<NamedFile>& files = space_.files_of(ref);
   Inputs inputs;
@@ -147,17 +159,14 @@ Journal::Inputs Journal::inputs_of(CaseRef ref) {
       return other.role == NamedFile::Role::saved && other.may_overlap(file);
     };
     if (!file.may_be_used || std::ranges::any_of(files, saves_it)) continue;
-    for (const std::string& path : file.existing()) {
-      const auto [digest, is_new] = digests_.try_emplace(path);
-      if (is_new) digest->second = digest_of_file(path);
-      inputs[name_of(path)] = digest->second;
-    }
+    inputs.merge(digests_of(file.existing()));
   }
   return inputs;
 }
 
 void Journal::append(JournalEntry entry, const Inputs& inputs) {
-  for (const Inputs* group : {&std::as_const(common_), &inputs}) {
+  const Inputs modules = digests_of(entry.result.inputs);
+  for (const Inputs* group : {&std::as_const(common_), &inputs, &modules}) {
     for (const auto& input : *group) {
       if (written_.insert(input).second) entry.inputs.emplace_back(input);
     }

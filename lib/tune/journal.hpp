@@ -43,6 +43,7 @@ class Journal {
  private:
   void read_lines();
   std::string name_of(const std::string& file) const;
+  Inputs digests_of(const std::vector<std::string>& paths);
   [[noreturn]] void refuse(const std::string& change) const;
 
   std::string path_;

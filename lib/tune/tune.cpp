@@ -136,7 +136,8 @@ void publish_winners(const Tuning& tuning, RunResult& run) {
                   [&](const SearchResult::Leader& leader) { return !run.cases[leader.position].aim; });
     if (search.leaders.empty()) continue;
     const size_t position = search.leaders[0].position;
-    winners.push_back({tuning.case_at(position), &search, &run.cases[position]});
+    winners.push_back(
+        {tuning.case_at(position), &search, &run.cases[position], &tuning.series_at(position).device()});
     search.flags = flags_for(winners.back().chosen);
   }
   show_searches(run, tuning.console);

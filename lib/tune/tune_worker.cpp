@@ -23,6 +23,8 @@ CaseResult try_case(const Case& chosen, Runtime& runtime, const RunOptions& opti
   };
   CaseResult result = bench_case(chosen, runtime, options, observer, settings.bench, is_outclassed);
   aim.judge(chosen, device, result);
+  // Only the interpreter knows all the modules that a journal of this result rests on.
+  result.inputs = runtime.references().module_files();
   if (options.strict) fail_on_warning(result);
   return result;
 }

@@ -208,6 +208,38 @@ def test_the_header_defines_each_winners_values(clpipe):
     assert macros("--per n")[1::4] == ["#define n_10_TILE 2", "#define n_40_TILE 8"]
 
 
+def test_the_header_has_the_macros_that_the_kernels_got(clpipe):
+    pipeline = """
+        params: {n: 4}
+        types: {Real: float, T: int}
+        constants: {WIDE: 0, PART: 0}
+        defines: {SLOW: true, FAST: false, TWICE: 0}
+        verify: [assert: n > 0]
+        sweep: {T: [float32], WIDE: [long(1)], PART: [Real(0.25)], SLOW: [false], FAST: [true], TWICE: ["${n * 2}"]}
+        """
+    tune(clpipe, pipeline, "--minimize n --best best.h")
+    assert (clpipe.path / "best.h").read_text().splitlines()[3:] == [
+        "#define T float",
+        "#define WIDE 1L",
+        "#define PART 0.25f",
+        "#undef SLOW",
+        "#define FAST 1",
+        "#define TWICE 8",
+    ]
+
+
+def test_a_journal_knows_a_module_that_only_python_finds(clpipe):
+    clpipe.env["PYTHONPATH"] = str(clpipe.path / "far")
+    clpipe.write("far/ref.py", "def f(): return [1]")
+    pipeline = (
+        "params: {x: 1}\nmemory: {a: {init: {python: 'ref:f'}}}\nverify: [assert: 'a[0] == 1']\nsweep: {x: [1, 2]}"
+    )
+    for _ in range(2):
+        tune(clpipe, pipeline, "--minimize x --journal j")
+    clpipe.write("far/ref.py", "def f(): return [2]")
+    assert "'far/ref.py' has changed" in tune(clpipe, pipeline, "--minimize x --journal j", status=2).err
+
+
 def test_an_aim_may_call_functions_and_a_macro_keeps_its_parameters(clpipe):
     pipeline = """
         params: {x: 1}
