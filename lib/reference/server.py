@@ -87,6 +87,9 @@ class Modules:
 
     def __init__(self) -> None:
         self.folders: tuple[str, ...] = ()
+        # The interpreter's own path, and the path as the references of other folders have left it.
+        self.first_path = list(sys.path)
+        self.paths: dict[tuple[str, ...], list[str]] = {}
         # The modules that belong to folders not now in use, and those that the present folders hide.
         self.set_aside: dict[tuple[str, ...], dict[str, ModuleType]] = {}
         self.hidden: dict[str, ModuleType] = {}
@@ -97,20 +100,19 @@ class Modules:
             return
         self.set_aside[self.folders] = self.remove({name for name in list(sys.modules) if self.is_own(name)})
         sys.modules.update(self.hidden)
-        for folder in self.folders:
-            if folder in sys.path:
-                sys.path.remove(folder)
-        sys.path[:0] = folders
+        self.paths[self.folders] = list(sys.path)
+        sys.path[:] = self.paths.get(folders, [*folders, *self.first_path])
         self.folders = folders
         names = {module.name for module in pkgutil.iter_modules(folders)}
         self.hidden = self.remove(names - {"__main__", *sys.builtin_module_names})
         sys.modules.update(self.set_aside.get(folders, {}))
 
     def is_own(self, name: str) -> bool:
-        """Whether a top-level module comes from one of the folders."""
+        """Whether a top-level module comes from one of the folders, or from one that a reference has put on the path."""
         spec = getattr(sys.modules.get(name), "__spec__", None) if "." not in name else None
         places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
-        return any(os.path.dirname(place) in self.folders for place in places)
+        own = {*self.folders, *(os.path.abspath(folder) for folder in sys.path if folder not in self.first_path)}
+        return any(os.path.abspath(os.path.dirname(place)) in own for place in places if os.sep in place)
 
     def remove(self, packages: set[str]) -> dict[str, ModuleType]:
         names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
@@ -142,7 +144,7 @@ def find(function: str) -> Any:
         raise Problem(f"'python' takes module:function, not '{function}'", "")
     if module.endswith(".py") or "/" in module:
         name = module[:-3] if module.endswith(".py") else module
-        raise Problem(f"'{module}' is a path, not a module", f"write \"{name.replace('/', '.')}:{path}\"")
+        raise Problem(f"'{module}' is a path, not a module", f'write "{name.replace("/", ".")}:{path}"')
     try:
         if module not in sys.modules:
             importlib.invalidate_caches()
@@ -177,6 +179,9 @@ def call(function: str, seed: int, arguments: list[tuple[str, Any]]) -> tuple[by
         raise Problem(f"'{function}' returned None", "a reference returns its values; it cannot set its arguments")
     try:
         array = numpy.asarray(result, order="C")
+        if array.dtype.names:
+            # A .npy file cannot describe a view whose fields are out of their order in memory.
+            array = array.astype([(name, array.dtype[name]) for name in array.dtype.names], copy=False)
         if not array.dtype.hasobject:
             header = io.BytesIO()
             npy.write_array_header_2_0(header, npy.header_data_from_array_1_0(array))

@@ -69,6 +69,7 @@ class Pipeline:
     def __init__(self, native: _native.Pipeline) -> None:
         self._native = native
         self._lock = DeviceLock()
+        self._loaded_in: str | None = None
         if not isinstance(native, _native.Pipeline):
             raise TypeError("make a Pipeline with Pipeline.from_file, from_text or from_dict")
 
@@ -79,7 +80,9 @@ class Pipeline:
     @classmethod
     def from_file(cls, path: AnyPath, name: str = "") -> Pipeline:
         """Loads a file. `name` picks one of several documents."""
-        return cls(_native.Pipeline.from_file(os.fsencode(path), name))
+        pipeline = cls(_native.Pipeline.from_file(os.fsencode(path), name))
+        pipeline._loaded_in = None if os.path.isabs(path) else os.getcwd()
+        return pipeline
 
     @classmethod
     def from_text(cls, text: str, folder: AnyPath = "") -> Pipeline:
@@ -111,6 +114,9 @@ class Pipeline:
         array = np.asarray(values)
         if array.dtype.hasobject:
             raise Error(f"error: the input for '{name}' holds objects, not numbers")
+        if array.dtype.names:
+            # A .npy file cannot describe a view whose fields are out of their order in memory.
+            array = array.astype([(field, array.dtype[field]) for field in array.dtype.names], copy=False)
         npy = io.BytesIO()
         np.save(npy, array)
         with self._lock.held():
@@ -135,6 +141,8 @@ class Pipeline:
         return array
 
     def _run(self, again: bool) -> Result:
+        if self._loaded_in is not None and self._loaded_in != os.getcwd():
+            raise Error("error: the working folder has changed since from_file; give it an absolute path")
         stop = _native.Stop()
 
         def action() -> Result:

@@ -86,7 +86,7 @@ def run(
     *,
     params: Mapping[str, Value] | None = None,
     sweep: Mapping[str, Iterable[Value]] | None = None,
-    filter: str | None = None,
+    filter: str | Iterable[str] | None = None,
     device: str | int | None = None,
     backend: str | None = None,
     jobs: int = 1,
@@ -121,8 +121,8 @@ def run(
         suite.set(name, setting_text(name, value))
     for name, values in (sweep or {}).items():
         suite.sweep(name, axis_text(name, values))
-    if filter is not None:
-        suite.filter(filter)
+    for text in [filter] if isinstance(filter, str) else filter or []:
+        suite.filter(text)
     if jobs < 1:
         raise Error(f"error: jobs must be at least 1, not {jobs}")
     suite.jobs(jobs)

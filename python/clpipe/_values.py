@@ -12,9 +12,16 @@ AnyPath = str | os.PathLike[str]
 Value = SupportsFloat | AnyPath
 
 
+def holds_nan(value: Any) -> bool:
+    """Whether it is an array with a NaN. In a pipeline's list, that would match a NaN as a typed `nan` does."""
+    return hasattr(value, "tolist") and '"nan"' in json.dumps(plain(value))
+
+
 def plain(value: Any) -> Any:
     """The same data, made only of what JSON has."""
     if isinstance(value, Mapping):
+        if value.get("nan") != "equal" and holds_nan(value.get("equals")):
+            raise Error("error: the array under 'equals' holds NaN; if that is what you expect, add 'nan': 'equal'")
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
@@ -24,6 +31,8 @@ def plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else str(float(value))
     if value is None or isinstance(value, str | int):
         return value
+    if names := getattr(getattr(value, "dtype", None), "names", None):
+        return {"fields": {name: plain(value[name]) for name in names}}
     # NumPy's arrays and scalars, and PyTorch's tensors. A long double stays one, having no match in Python.
     if hasattr(value, "tolist") and type(items := value.tolist()) is not type(value):
         return plain(items)

@@ -57,6 +57,31 @@ def test_a_run_has_each_case_s_result_and_outlives_a_crash(package):
     assert frame.count("<") == 2 and "pipeline[far=1]" in frame
 
 
+def test_arrays_keep_their_fields_names_and_their_nans_are_not_expected(package):
+    pairs = np.array([(1, 2)], [("a", "i4"), ("b", "i4")])[["b", "a"]]
+    pipeline = {"types": {"P": {"struct": {"a": "int", "b": "int"}}}, "verify": [{"assert": "p[0].a == 1"}]}
+    pipeline["memory"] = {"p": {"type": "P", "shape": 1, "init": pairs}}
+    assert package.run(pipeline, filter=["nothing", "pipeline"]).passed
+    assert package.Pipeline.from_dict(pipeline).input("p", pairs).run().passed
+
+    nans = np.array([math.nan])
+    pipeline = {"memory": {"x": {"type": "float", "init": nans}}, "verify": [{"buffer": "x", "equals": nans}]}
+    with pytest.raises(package.Error, match="holds NaN"):
+        package.run(pipeline)
+    pipeline["verify"][0]["nan"] = "equal"
+    assert package.run(pipeline).passed
+
+
+def test_a_pipeline_never_takes_the_files_of_another_working_folder(package, clpipe, monkeypatch):
+    clpipe.write("p.yaml", "memory: {a: {type: int, init: {file: d.txt}}}\nverify: [{buffer: a, equals: 1}]")
+    clpipe.write("d.txt", "1\n")
+    relative, absolute = map(package.Pipeline.from_file, ("p.yaml", clpipe.path / "p.yaml"))
+    monkeypatch.chdir(clpipe.write("other/d.txt", "2\n").parent)
+    assert absolute.run().passed
+    with pytest.raises(package.Error, match="working folder has changed"):
+        relative.run()
+
+
 def test_only_a_wrong_option_is_raised(package, clpipe):
     file = clpipe.write("count.yaml", COUNT)
     assert package.run([file], params={"passes": np.int8(1)}).passed

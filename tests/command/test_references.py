@@ -128,6 +128,15 @@ def test_one_interpreter_serves_folders_whose_modules_have_one_name(clpipe):
     assert not list(clpipe.path.rglob("__pycache__"))
 
 
+def test_folders_that_a_reference_puts_on_the_path_are_its_own(clpipe):
+    for folder, value in [("a", 1), ("b", 2)]:
+        clpipe.write(f"{folder}/lib/model.py", f"VALUE = {value}")
+        path = "sys.path.append(os.path.join(os.path.dirname(__file__), 'lib'))"
+        clpipe.write(f"{folder}/ref.py", f"import os, sys\n{path}\nimport model\ndef f(): return [model.VALUE]")
+        clpipe.write(f"{folder}/{folder}.yaml", "memory: {x: {init: {python: 'ref:f'}}}\nverify: [assert: 'x[0] == 1']")
+    assert [case["status"] for case in clpipe.run("a", "b", status=1).cases] == ["passed", "failed"]
+
+
 def test_generators_follow_the_seed_and_the_place_and_equal_calls_are_made_once(clpipe):
     clpipe.write(
         "reference.py",
