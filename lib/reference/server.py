@@ -108,7 +108,7 @@ class Modules:
         sys.modules.update(self.set_aside.get(folders, {}))
 
     def is_own(self, name: str) -> bool:
-        """Whether a top-level module comes from one of the folders, or from one that a reference has put on the path."""
+        """Whether a top-level module comes from one of the folders, or from one that a reference put on the path."""
         spec = getattr(sys.modules.get(name), "__spec__", None) if "." not in name else None
         places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
         own = {*self.folders, *(os.path.abspath(folder) for folder in sys.path if folder not in self.first_path)}

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "device/device_info.hpp"
 #include "expand/case.hpp"
 #include "result/result.hpp"
 

@@ -122,6 +122,7 @@ def test_a_header_that_a_condition_chooses_is_copied_and_no_folder_is_named(clpi
         clpipe,
         """
         folder = os.path.abspath("private")
+        options = "-I private -DLOG=/usr/private/new.log"
         (gain,) = kernels(f'''
         #ifdef ONE
         #define HEADER "one.h"
@@ -130,7 +131,7 @@ def test_a_header_that_a_condition_chooses_is_copied_and_no_folder_is_named(clpi
         #define HEADER "two.h"
         #endif
         #include HEADER
-        __kernel void gain(__global int* a) {{ a[get_global_id(0)] *= GAIN; }}''', "-I private -DLOG=/usr/private/new.log")
+        __kernel void gain(__global int* a) {{ a[get_global_id(0)] *= GAIN; }}''', options)
         a = ints()
         gain(queue, (64,), None, a)
         read(a)
