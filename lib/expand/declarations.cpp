@@ -30,6 +30,17 @@ Formula compile_param(const Expression& expression, Scope& scope) try {
   throw;
 }
 
+/// The parts that are indexed by a literal, and that index.
+std::map<const Expression*, uint64_t> literal_subscripts(const Expression& expression) {
+  std::map<const Expression*, uint64_t> found;
+  const std::vector<Expression>& parts = expression.operands;
+  if (expression.form == Expression::Form::subscript && parts.size() == 2 &&
+      parts[1].form == Expression::Form::literal)
+    found[parts.data()] = parts[1].value.bits;
+  for (const Expression& part : parts) found.merge(literal_subscripts(part));
+  return found;
+}
+
 }  // namespace
 
 Declarations::Declarations(const Case& chosen, const DeviceInfo* device, Diagnostics& diagnostics,
@@ -138,8 +149,13 @@ void Declarations::evaluate_value(Entry& entry, const ValueDecl& decl) {
 
 void Declarations::note_buffers_behind(std::string_view name, const Expression& expression) {
   std::set<size_t> ids;
+  const std::map<const Expression*, uint64_t> subscripts = literal_subscripts(expression);
   for_each_name(expression, [&](const Expression& used) {
-    for (const size_t id : memory_->ids_of(used.text)) ids.insert(id);
+    std::vector<size_t> named = memory_->ids_of(used.text);
+    // `u[1]` is one member of a family.
+    if (subscripts.contains(&used) && subscripts.at(&used) < named.size())
+      named = {named[subscripts.at(&used)]};
+    ids.insert(named.begin(), named.end());
     ids.insert(buffers_behind(used.text).begin(), buffers_behind(used.text).end());
   });
   if (!ids.empty()) buffers_behind_[name] = std::move(ids);

@@ -4,11 +4,13 @@
 
 #include "base/text.hpp"
 #include "data/convert.hpp"
+#include "data/nan_payloads.hpp"
 #include "expr/messages.hpp"
 #include "expr/reduction.hpp"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -60,12 +62,15 @@ Evaluation::Array sorted_terms(const Domain& terms, Kind kind, Scalar scalar) {
   return array_of(std::move(values));
 }
 
-std::vector<uint64_t> sorting_order(const Domain& terms, Kind kind) {
+std::vector<uint64_t> sorting_order(const Domain& terms, const Node& node, Evaluation& evaluation) {
+  const Kind kind = node.kind;
   using Keyed = std::pair<uint64_t, uint64_t>;
   std::vector<Keyed> items;
   items.reserve(terms.count());
   terms.for_each_block([&](std::span<const uint64_t> block) {
     for (const uint64_t bits : block) {
+      if (kind == Kind::real && is_poison_nan(std::bit_cast<double>(bits)) && evaluation.reports_tests())
+        evaluation.report_test(node, std::nullopt);
       // The two zeroes are a tie.
       const uint64_t key = kind == Kind::real
                                ? sort_key(bits << 1 == 0 ? 0 : bits, Scalar::f64)
@@ -123,7 +128,7 @@ Evaluation::Array compute_array(const Source& source, Evaluation& evaluation) {
                                        evaluation.tree.space->name, array.longest));
   }
   if (array.function == cumsum) return array_of(running_sums(terms, node));
-  if (array.function == argsort) return array_of(sorting_order(terms, node.kind));
+  if (array.function == argsort) return array_of(sorting_order(terms, node, evaluation));
   const Scalar scalar = source.buffer.type.scalar();
   return visit_scalar(scalar, [&]<class T>(T) { return sorted_terms<BitsOf<T>>(terms, node.kind, scalar); });
 }

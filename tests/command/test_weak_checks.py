@@ -55,6 +55,7 @@ MASKING = "{fill: mask, with: 1 if half_done > 100 else 0}"
         (pipeline("assert: isnan(x)", 'set: {x: "untouched[0]"}'), "'untouched' has no 'init'"),
         (pipeline("assert: all(isnan(mask))", "{copy: untouched, to: mask}"), "'untouched' has no 'init'"),
         (pipeline("assert: ok", 'set: {bad: "isinf(half_done[7])", ok: not bad}'), "meets an unwritten real"),
+        (pipeline("assert: 'argsort(half_done)[7] == 7'"), "meets an unwritten real"),
         (pipeline("{buffer: mask, equals: 0}", MASKING), "meets an unwritten real"),
         (pipeline("assert: sum(mask) == 0", MASKING), "meets an unwritten real"),
         (pipeline("{buffer: a, equals: 0}", MASKING + ", {swap: [a, mask]}"), "meets an unwritten real"),
@@ -112,6 +113,17 @@ def test_a_check_that_cannot_fail_warns(clpipe, text, warning):
 )
 def test_a_sound_check_stays_green(clpipe, text):
     clpipe.run_text(text, "--strict")
+
+
+def test_a_param_is_stale_only_if_its_own_member_of_a_family_is_written(clpipe):
+    text = """
+    params: {before: "sum(u[%d])"}
+    memory: {u: {family: 2, type: int, shape: 4, init: 1}}
+    steps: [{fill: "u[1]", with: 2}]
+    verify: [assert: before == 4]
+    """
+    clpipe.run_text(text % 0, "--strict")
+    assert "'before' was evaluated before" in clpipe.run_text(text % 1).err
 
 
 def test_unwritten_fails_on_written_memory_and_refuses_computed_integers(clpipe):
