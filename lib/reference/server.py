@@ -144,7 +144,7 @@ def find(function: str) -> Any:
         raise Problem(f"'python' takes module:function, not '{function}'", "")
     if module.endswith(".py") or "/" in module:
         name = module[:-3] if module.endswith(".py") else module
-        raise Problem(f"'{module}' is a path, not a module", f'write "{name.replace("/", ".")}:{path}"')
+        raise Problem(f"'{module}' is a path, not a module", f"write \"{name.replace('/', '.')}:{path}\"")
     try:
         if module not in sys.modules:
             importlib.invalidate_caches()

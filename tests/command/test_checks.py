@@ -142,7 +142,9 @@ def test_a_check_in_a_loop_keeps_its_first_failing_pass(clpipe):
     assert "went on" in outcome.out
 
 
-@pytest.mark.parametrize("check", ["{buffer: a, equals: 1}", "assert: all(a == 1)", "{assert: true, when: len(a) > 0}"])
+@pytest.mark.parametrize(
+    "check", ["{buffer: a, equals: 1}", "assert: all(a == 1)", "{assert: true, when: len(a) > 0}"]
+)
 def test_a_check_of_nothing_leaves_the_case_unchecked(clpipe, check):
     assert clpipe.run_text(f"memory: {{a: {{type: int, shape: 0}}}}\nverify: [{check}]").case["unchecked"]
 
