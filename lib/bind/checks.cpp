@@ -4,7 +4,6 @@
 
 #include "bind/weak_checks.hpp"
 #include "expr/constant_errors.hpp"
-#include "source/c_text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -40,8 +39,7 @@ bool maps_a_buffer(const Expression& part, Scope& scope, bool is_reduced = false
     if (!is_reduced && spells_region(part, scope)) return true;
     operands = operands.subspan(1);
   }
-  is_reduced = is_reduced || (part.form == Expression::Form::call && operands.size() == 1 &&
-                              has_word("sum min max mean all any count argmin argmax len", part.text));
+  is_reduced = is_reduced || reduces_to_number(part);
   const auto maps = [&](const Expression& operand) { return maps_a_buffer(operand, scope, is_reduced); };
   // `sum(k)` names a buffer too, but is one number.
   return std::ranges::any_of(operands, maps) && !Diagnostics().attempt([&] { Formula(part, scope); });

@@ -12,8 +12,8 @@
 
 #include "base/files.hpp"
 #include "bind/step_values.hpp"
-#include "data/elements.hpp"
 #include "execute/device_formulas.hpp"
+#include "execute/save.hpp"
 #include "expand/python_formula.hpp"
 #include "verify/any_order.hpp"
 #include "verify/explain.hpp"
@@ -21,14 +21,6 @@
 namespace clpipe::core {
 
 namespace {
-
-std::vector<std::byte> packed_elements(const RegionFormula& formula, const Region& region, Context& context) {
-  const size_t size = formula.buffer().type.size();
-  std::vector<std::byte> packed(region.count() * size);
-  if (!packed.empty())
-    gather(formula.read(context, region).data, region, {0, region.count()}, size, packed.data());
-  return packed;
-}
 
 std::vector<size_t> every_slot(const Type& type) {
   std::vector<size_t> slots(type.slots().size());
@@ -158,23 +150,18 @@ void CheckRunner::test_in_any_order(const CheckStep::Equals& check, const Region
                                     CheckResult& result) {
   const Type& type = check.region.buffer().type;
   std::vector<std::byte> expected;
-  const auto read_all = [&](const auto& source, size_t count) {
-    expected.resize(count * type.size());
-    if (count > 0) source.read({0, count}, expected.data());
-  };
   if (const FileFormula* formula = check.expected.file()) {
     FileRequest request = formula->evaluate(workspace_);
     request.path = workspace_.file_to_read(std::move(request.path));
     request.type = type;
-    const std::unique_ptr<DataFile> file = open_data_file(request);
-    read_all(*file, file->shape().count());
+    expected = open_data_file(request)->read_all();
   } else if (const PythonFormula* python = check.expected.python()) {
-    const std::unique_ptr<DataFile> values = python->open(workspace_, {.type = type});
-    read_all(*values, values->shape().count());
+    expected = python->open(workspace_, {.type = type})->read_all();
   } else if (const Region own = check.listed ? Region::flat(0, *check.listed) : region; own.count() > 0) {
     const std::unique_ptr<DataReader> reader = check.expected.open({workspace_, own, 0, Purpose::expected});
     workspace_.note_inputs(*reader);
-    read_all(*reader, own.count());
+    expected.resize(own.count() * type.size());
+    reader->read({0, own.count()}, expected.data());
   }
   has_looked_ = has_looked_ || check.listed || !expected.empty();
   compare_in_any_order({type, packed_elements(check.region, region, workspace_), expected,

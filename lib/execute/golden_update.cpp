@@ -51,12 +51,8 @@ std::optional<std::string> GoldenUpdate::stage(const CheckStep::Equals& check, c
 
   // Sorted, the file is the same whatever order the work-items ran in.
   std::vector<std::byte> sorted;
-  if (check.in_any_order) {
-    give_elements(workspace_, check.region, region, [&](std::span<const std::byte> chunk) {
-      sorted.insert(sorted.end(), chunk.begin(), chunk.end());
-    });
-    sorted = sorted_elements(*file.type, sorted);
-  }
+  if (check.in_any_order)
+    sorted = sorted_elements(*file.type, packed_elements(check.region, region, workspace_));
   const auto elements = [&](ChunkSink sink) {
     sorted.empty() ? give_elements(workspace_, check.region, region, sink) : sink(sorted);
   };
@@ -117,12 +113,7 @@ std::string GoldenUpdate::describe_unordered_change(const CheckStep::Equals& che
                                                     std::span<const std::byte> elements) {
   const Type& type = check.region.buffer().type;
   std::vector<std::byte> old;
-  const bool is_comparable = Diagnostics().attempt([&] {
-    const std::unique_ptr<DataFile> opened = open_data_file(file);
-    old.resize(opened->shape().count() * type.size());
-    if (!old.empty()) opened->read({0, opened->shape().count()}, old.data());
-  });
-  if (!is_comparable) return unlike_old_file;
+  if (!Diagnostics().attempt([&] { old = open_data_file(file)->read_all(); })) return unlike_old_file;
   CheckResult moved;
   compare_in_any_order({type, elements, old, check.expected.slots(), true, workspace_.poison()}, moved);
   if (moved.mismatches == 0) return "unchanged";

@@ -59,6 +59,14 @@ void give_elements(Workspace& workspace, const RegionFormula& source, const Regi
   }
 }
 
+std::vector<std::byte> packed_elements(const RegionFormula& formula, const Region& region, Context& context) {
+  const size_t size = formula.buffer().type.size();
+  std::vector<std::byte> packed(region.count() * size);
+  if (!packed.empty())
+    gather(formula.read(context, region).data, region, {0, region.count()}, size, packed.data());
+  return packed;
+}
+
 WrittenFile write_array(Workspace& workspace, const Type& type, const Shape& shape,
                         FunctionRef<void(ChunkSink)> elements, const std::filesystem::path& path,
                         FileFormat format, bool stage) {

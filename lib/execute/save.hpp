@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <vector>
 
 #include "execute/workspace.hpp"
 #include "formats/data_file.hpp"
@@ -10,6 +12,8 @@ namespace clpipe::core {
 
 /// Gives a region's elements to `sink`, packed, piece by piece.
 void give_elements(Workspace& workspace, const RegionFormula& source, const Region& region, ChunkSink sink);
+/// A region's elements, packed, all at once.
+std::vector<std::byte> packed_elements(const RegionFormula& formula, const Region& region, Context& context);
 
 /// Writes an array to a file, whole or not at all. With `stage`, the file keeps its hidden name.
 WrittenFile write_array(Workspace& workspace, const Type& type, const Shape& shape,

@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "expr/checker.hpp"
+#include "expr/formula.hpp"
 #include "expr/library_functions.hpp"
 #include "expr/messages.hpp"
 
@@ -165,6 +166,12 @@ std::pair<Op, Type> conversion_named(const Expression& call, Scope& scope) {
 }
 
 }  // namespace
+bool reduces_to_number(const Expression& expression) {
+  using enum Function::Sort;
+  if (expression.form != Expression::Form::call || expression.operands.size() != 1) return false;
+  const Function* found = find_function(expression.text);
+  return found != nullptr && (found->sort == reduction || found->sort == extreme || found->sort == measure);
+}
 
 NodeId Checker::call(const Expression& expression) {
   using Sort = Function::Sort;

@@ -135,6 +135,8 @@ struct HostView {
 /// Where `expression` is memory, with or without subscripts and `initial`: the part of it that names a
 /// buffer, a member of a family or a computed array such as `sorted(a)`. Otherwise null.
 const Expression* root_buffer(const Expression& expression, Scope& scope);
+/// Whether it is a call such as `sum(a)`, `max(a)` or `len(a)`, which makes one number of a whole buffer.
+bool reduces_to_number(const Expression& expression);
 /// Its text, if it is a quoted text, a text param or a text of the device.
 std::optional<std::string> text_of(const Expression& expression, Scope& scope);
 

@@ -66,6 +66,12 @@ class DataFile {
   /// Gives the elements at `positions` in device layout, with zeroes for padding. Values must fit.
   /// Several threads may call this at once.
   virtual void read(Range positions, std::byte* out) const = 0;
+
+  std::vector<std::byte> read_all() const {
+    std::vector<std::byte> elements(shape().count() * type().size());
+    if (!elements.empty()) read({0, shape().count()}, elements.data());
+    return elements;
+  }
 };
 
 /// Opens a file for reading. Its header is checked against its length before anything is allocated.
