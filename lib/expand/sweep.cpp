@@ -353,13 +353,16 @@ Case Sweep::operator[](SweepPoint point) const {
 
 std::string Sweep::id(SweepPoint point) const { return axes_->id_of(point, axes_->values_of(point)); }
 
-std::optional<std::string> Sweep::group_id(SweepPoint point, std::string_view axis) const {
+std::optional<Sweep::GroupName> Sweep::group_name(SweepPoint point, std::string_view axis) const {
   std::vector<AxisValue> values = axes_->values_of(point);
   const auto varied = std::ranges::find_if(
       values, [&](const AxisValue& value) { return value.setting.axis && value.setting.name == axis; });
   if (varied == values.end()) return std::nullopt;
   varied->label = "*";
-  return axes_->id_of({}, values);
+  std::string spelled = axes_->id_of({}, values);
+  std::ranges::sort(values, {},
+                    [](const AxisValue& value) -> const std::string& { return value.setting.name; });
+  return GroupName{std::move(spelled), axes_->id_of({}, values)};
 }
 
 bool Sweep::is_whole() const { return axes_->is_whole; }

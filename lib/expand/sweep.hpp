@@ -60,8 +60,15 @@ class Sweep {
 
   Case operator[](SweepPoint point) const;
   std::string id(SweepPoint point) const;
-  /// The id with `*` for the value of `axis`; empty if the point has no such axis.
-  std::optional<std::string> group_id(SweepPoint point, std::string_view axis) const;
+  /// Names the cases that differ from a point only on one axis.
+  struct GroupName {
+    /// The point's id, with `*` for the value on that axis.
+    std::string id;
+    /// The same whatever order a map of the sweep lists its axes in.
+    std::string key;
+  };
+  /// Empty if the point has no such axis.
+  std::optional<GroupName> group_name(SweepPoint point, std::string_view axis) const;
 
   /// Whether it has every value that the pipeline gives its axes: no override has pinned or replaced one.
   bool is_whole() const;

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "result/verdict.hpp"
 #include "verify/across.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <unordered_map>
 
@@ -26,28 +24,19 @@ std::optional<std::string> reason_to_skip(const CaseGroup& group,
   return std::nullopt;
 }
 
-/// The maps of one sweep may list the same axes in different orders.
-std::string with_axes_sorted(const std::string& id) {
-  const std::string listed = replace_all(replace_all(id, "[", ","), "]", ",");
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(listed, ',')) parts.emplace_back(part);
-  std::ranges::sort(parts);
-  return join(parts, ",");
-}
-
 }  // namespace
 
 std::vector<CaseGroup> find_groups(const Sweep& sweep, const AcrossSpec& across,
                                    std::span<const SweepPoint> points,
                                    std::vector<std::optional<size_t>>& of_point) {
   std::vector<CaseGroup> groups;
-  std::unordered_map<std::string, size_t> by_id;
+  std::unordered_map<std::string, size_t> by_key;
   of_point.assign(points.size(), std::nullopt);
   for (size_t k = 0; k < points.size(); ++k) {
-    const std::optional<std::string> id = sweep.group_id(points[k], across.axis.text);
-    if (!id) continue;
-    const auto [entry, is_new] = by_id.try_emplace(with_axes_sorted(*id), groups.size());
-    if (is_new) groups.push_back({*id});
+    const std::optional<Sweep::GroupName> name = sweep.group_name(points[k], across.axis.text);
+    if (!name) continue;
+    const auto [entry, is_new] = by_key.try_emplace(name->key, groups.size());
+    if (is_new) groups.push_back({name->id});
     groups[entry->second].members.push_back(points[k]);
     of_point[k] = entry->second;
   }

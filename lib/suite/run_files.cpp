@@ -91,13 +91,17 @@ void add_named_inputs(CaseSpace& space, std::span<const CaseRef> refs, std::vect
 std::map<std::string, std::string> unconfirmed_golden_files(CaseSpace& space, std::span<const CaseRef> refs,
                                                             const std::vector<CaseResult>& results) {
   std::map<std::string, std::string> unconfirmed;
+  std::map<const CaseGroup*, std::vector<std::string_view>> written_by_members;
   for (size_t k = 0; k < refs.size(); ++k) {
+    if (refs[k].group != nullptr) {
+      for (const WrittenFile& file : results[k].written)
+        written_by_members[refs[k].group].push_back(file.path);
+    }
     if (!went_wrong(results[k].status)) continue;
     // A group's members come before it.
-    for (size_t member = k; refs[k].is_group && member-- > 0;) {
-      if (refs[member].group != refs[k].group) continue;
-      for (const WrittenFile& file : results[member].written)
-        unconfirmed.emplace(file.path, fmt::format("'{}' did not pass", results[k].id));
+    if (refs[k].is_group) {
+      for (const std::string_view path : written_by_members[refs[k].group])
+        unconfirmed.emplace(path, fmt::format("'{}' did not pass", results[k].id));
     }
     std::set<std::string_view> written;
     for (const WrittenFile& file : results[k].written) written.insert(file.path);
