@@ -120,7 +120,7 @@ class Recorder {
   /// What `before` did, which `after` undoes if the driver refuses the command.
   bool has_logged_ = false;
   bool has_counted_ = false;
-  /// The read at hand gave values that the log lacked, so it was not merely of an input.
+  /// The latest read gave bytes that the log did not hold yet, so it was not of an unchanged input.
   bool has_read_news_ = false;
   /// The program has read a result, so the layer checks final contents only in the program's own memory.
   bool has_read_ = false;

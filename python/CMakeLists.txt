@@ -3,7 +3,7 @@ set(package "${CMAKE_CURRENT_BINARY_DIR}/clpipe")
 
 pybind11_add_module(clpipe_python NO_EXTRAS native.cpp)
 clpipe_own_target(clpipe_python)
-# Optimising pybind11's templates fully is slow, and not at all costs each test under pytest 60 µs.
+# pybind11's templates compile slowly at -O3. At -O0 they add 60 µs to each test under pytest.
 target_compile_options(clpipe_python PRIVATE -O1)
 target_include_directories(clpipe_python PRIVATE "${PROJECT_SOURCE_DIR}/lib/include")
 target_compile_definitions(clpipe_python PRIVATE CLPIPE_VERSION="${PROJECT_VERSION}")

@@ -43,6 +43,7 @@ class StaleParamFinder {
   void warn() {
     const Pipeline& pipeline = *declarations_.chosen().pipeline;
     // In a loop, a variable can take a dependency from a later step, so the steps are read both ways.
+    // Forwards comes first, since a fill counts as live if it is met before its value is known to be stale.
     for (auto before = variables_;
          visit(pipeline.steps, {}), visit(pipeline.steps, {}, true), before != variables_;)
       before = variables_;
@@ -109,7 +110,7 @@ class StaleParamFinder {
     }
   }
 
-  /// There, a recorded name hides a param's.
+  /// In an `across` check, a recorded value hides a param of the same name.
   void add_tests_across(const AcrossSpec& across) {
     variables_ = std::move(recorded_);
     for (const CheckSpec& check : across.checks) {

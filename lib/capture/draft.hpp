@@ -97,8 +97,9 @@ struct PipelineDraft {
   std::vector<Check> checks;
   size_t check_count = 0;
   size_t checks_written = 0;
-  /// The program has read memory that a kernel may have written; and a check of such memory has been written.
+  /// The program has read a result, which is memory that a kernel may have written.
   bool has_read_result = false;
+  /// The pipeline has a check of a result.
   bool checks_result = false;
   /// What was left out of checks or loosened, and why.
   std::set<std::string> notes;
@@ -119,7 +120,8 @@ constexpr std::string_view check_prefix = "{verify: [";
 
 void draft_launch(PipelineDraft& draft, const RecordedLaunch& launch, const CapturedKernel& kernel);
 void draft_check(PipelineDraft& draft, const CapturedRegion& region, RecordedBytes expected);
-/// Data that gives every scalar of a type a value that comes from a name's or a number's. Only 0 gives 0.
+/// Data that gives every scalar of a type `value`, which is `0` or a param's name, cast to fit. Reals get a
+/// multiple of it that is not whole.
 std::string uniform_data(const Type& type, const std::string& value);
 /// Goes through the whole log.
 void draft_steps(PipelineDraft& draft);

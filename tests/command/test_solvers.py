@@ -55,10 +55,9 @@ def test_a_functions_reduction_does_not_take_the_index_of_its_callers(clpipe):
 
 
 def test_a_failure_names_the_call(clpipe):
-    assert (
-        "half_of(3) is 1.5"
-        in clpipe.run_text("functions: {half_of(x): x / 2.0}\nverify: [assert: half_of(3) == 1]", status=1).text
-    )
+    assert "half_of(3) is 1.5" in clpipe.run_text(
+        "functions: {half_of(x): x / 2.0}\nverify: [assert: half_of(3) == 1]", status=1
+    ).text
 
 
 def test_functions_cannot_expand_without_bound(clpipe):

@@ -276,9 +276,8 @@ def test_more_time_goes_to_each_search_of_a_journal(clpipe):
     first, second = map(json.loads, (clpipe.path / "j").read_text().splitlines())
     clpipe.write("j", json.dumps({**first, "seconds": 1000}) + "\n" + json.dumps({**second, "seconds": 2000}) + "\n")
     assert len(tune(clpipe, BOWL, words + " --tries 3 --time 2000").cases) == 2
-    assert [case["params"]["y"] for case in tune(clpipe, BOWL, words + " --tries 3 --time 3000").cases] == [1] * 3 + [
-        2
-    ] * 3
+    cases = tune(clpipe, BOWL, words + " --tries 3 --time 3000").cases
+    assert [case["params"]["y"] for case in cases] == [1, 1, 1, 2, 2, 2]
 
 
 def test_a_journal_goes_on_as_the_search_would_have(clpipe):
